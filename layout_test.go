@@ -17,7 +17,7 @@ func TestRoomsImportOnlyWhatTheyMay(t *testing.T) {
 		"": {"cli"}, "cli": {"gateway", "lazypool", "catalog", "summarize", "logs"}, "gateway": {"lazypool", "catalog", "summarize", "logs"},
 		"lazypool": {"catalog", "logs"}, "catalog": {}, "summarize": {}, "logs": {},
 	}
-	leaves := []string{module + "/catalog/statefile", module + "/summarize/schema"}
+	leaves := []string{module + "/catalog/statefile", module + "/catalog/rawjson", module + "/summarize/schema"}
 	room := func(path string) string { return append(strings.Split(strings.TrimPrefix(path, module), "/"), "")[1] }
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
 	must(t, err)
@@ -29,7 +29,10 @@ func TestRoomsImportOnlyWhatTheyMay(t *testing.T) {
 		}
 		for _, path := range paths[1:] {
 			free := slices.Contains(leaves, path) || room(path) == room(paths[0]) || slices.Contains(allowed, room(path))
-			if strings.HasPrefix(path, module) && (!free || slices.Contains(leaves, paths[0])) {
+			if slices.Contains(leaves, paths[0]) {
+				free = slices.Contains(leaves, path)
+			}
+			if strings.HasPrefix(path, module) && !free {
 				t.Errorf("%s imports %s", paths[0], path)
 			}
 		}

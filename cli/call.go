@@ -13,6 +13,7 @@ import (
 
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/jsonc"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway"
 	"github.com/phi/phi/lazypool"
 	"github.com/phi/phi/lazypool/rpc"
@@ -80,9 +81,9 @@ func call(s *session) error {
 			s.err.table([][]cell{cells(faint, strings.TrimSuffix(fmt.Sprintf("%g/%g", p.Progress, p.Total), "/0"), p.Message)})
 		}
 	})
-	result := g.Call(ctx, "mcp_call", rpc.Object{
-		{Name: "server", Value: rpc.Quote(server)}, {Name: "tool", Value: rpc.Quote(tool)},
-		{Name: "args", Value: arguments}, {Name: "jq", Value: rpc.Quote(s.String("jq"))},
+	result := g.Call(ctx, "mcp_call", rawjson.Object{
+		{Name: "server", Value: rawjson.Quote(server)}, {Name: "tool", Value: rawjson.Quote(tool)},
+		{Name: "args", Value: arguments}, {Name: "jq", Value: rawjson.Quote(s.String("jq"))},
 	}.JSON())
 	if s.ctx.Err() != nil {
 		return errors.New("interrupted; the server was told to stop")
@@ -108,7 +109,7 @@ func jsonArguments(text string) (json.RawMessage, error) {
 	if len(bytes.TrimSpace(raw)) == 0 {
 		return nil, nil
 	}
-	if _, err := rpc.ParseObject(raw); err != nil {
+	if _, err := rawjson.ParseObject(raw); err != nil {
 		return nil, usage("the arguments must be a JSON object, or KEY=VALUE pairs: %v", strings.TrimPrefix(err.Error(), "jsontext: "))
 	}
 	return raw, nil

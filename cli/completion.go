@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/cli/internal/hosts"
 	"github.com/phi/phi/gateway"
-	"github.com/phi/phi/lazypool/rpc"
 	"github.com/phi/phi/summarize/schema"
 )
 
@@ -142,7 +142,7 @@ func arguments(s *session, c command, given []string) (found []string) {
 }
 
 func parameters(tool gateway.Entry) (found []string) {
-	definition, _ := rpc.ParseObject(tool.Definition)
+	definition, _ := rawjson.ParseObject(tool.Definition)
 	if root, err := schema.Parse(definition.Get("inputSchema")); err == nil {
 		for _, name := range (schema.Place{root}).Names() {
 			found = append(found, name+"=")

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/phi/phi/lazypool/rpc"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/summarize/schema"
 )
 
@@ -25,7 +25,7 @@ func pairArguments(words []string, definition func() (json.RawMessage, error)) (
 	if err != nil {
 		return nil, err
 	}
-	tool, _ := rpc.ParseObject(raw)
+	tool, _ := rawjson.ParseObject(raw)
 	var at schema.Place
 	if root, err := schema.Parse(tool.Get("inputSchema")); err == nil {
 		at = schema.Place{root}
@@ -47,7 +47,7 @@ func object(pairs []pair, at schema.Place) (json.RawMessage, error) {
 			order = append(order, name)
 		}
 	}
-	var o rpc.Object
+	var o rawjson.Object
 	for _, name := range order {
 		var value json.RawMessage
 		var err error
@@ -62,7 +62,7 @@ func object(pairs []pair, at schema.Place) (json.RawMessage, error) {
 		if err != nil {
 			return nil, err
 		}
-		o = append(o, rpc.Member{Name: name, Value: value})
+		o = append(o, rawjson.Member{Name: name, Value: value})
 	}
 	return o.JSON(), nil
 }
@@ -72,17 +72,17 @@ func typed(texts []string, at schema.Place) json.RawMessage {
 	if len(texts) == 1 {
 		raw := []byte(strings.TrimSpace(texts[0]))
 		untyped := at.Allows("boolean") && at.Allows("number") && at.Allows("object")
-		if json.Valid(raw) && at.Allows(rpc.KindOf(raw)) && (untyped || !at.Allows("string") || raw[0] == '[' || raw[0] == '{') {
+		if json.Valid(raw) && at.Allows(rawjson.KindOf(raw)) && (untyped || !at.Allows("string") || raw[0] == '[' || raw[0] == '{') {
 			return raw
 		} else if at.Allows("string") || !at.Allows("array") {
-			return rpc.Quote(texts[0])
+			return rawjson.Quote(texts[0])
 		}
 	}
 	items := make([]json.RawMessage, len(texts))
 	for i, text := range texts {
-		if items[i] = rpc.Quote(text); !at.Item(i).Allows("array") || at.Item(i).Allows("string") { // else it could nest without end
+		if items[i] = rawjson.Quote(text); !at.Item(i).Allows("array") || at.Item(i).Allows("string") { // else it could nest without end
 			items[i] = typed([]string{text}, at.Item(i))
 		}
 	}
-	return rpc.Array(items...)
+	return rawjson.Array(items...)
 }

@@ -11,19 +11,19 @@ import (
 	"strings"
 
 	"github.com/phi/phi/catalog"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway"
-	"github.com/phi/phi/lazypool/rpc"
 )
 
 // printResult prints a result's content. Errors and phi's notes are not
 // results, and go to standard error.
 func printResult(s *session, result gateway.Result) error {
-	o, _ := rpc.ParseObject(result.JSON)
-	blocks, _ := rpc.ParseArray(o.Get("content"))
+	o, _ := rawjson.ParseObject(result.JSON)
+	blocks, _ := rawjson.ParseArray(o.Get("content"))
 	var texts []string
 	var failures error
 	for i, raw := range blocks {
-		block, _ := rpc.ParseObject(raw)
+		block, _ := rawjson.ParseObject(raw)
 		if inner := block.Object("resource"); inner != nil {
 			block = inner
 		}
@@ -43,7 +43,7 @@ func printResult(s *session, result gateway.Result) error {
 		}
 		texts = append(texts, text)
 	}
-	if structured := o.Get("structuredContent"); rpc.KindOf(structured) != "null" && !repeats(structured, o.Get("content"), texts) {
+	if structured := o.Get("structuredContent"); rawjson.KindOf(structured) != "null" && !repeats(structured, o.Get("content"), texts) {
 		s.out.json(structured)
 	}
 	return failures
@@ -52,11 +52,11 @@ func printResult(s *session, result gateway.Result) error {
 // repeats reports whether structured content says only what the blocks did.
 func repeats(structured, content json.RawMessage, texts []string) bool {
 	forms := []json.RawMessage{structured}
-	if o, _ := rpc.ParseObject(structured); len(o) == 1 { // the usual wrapper for what is no object
+	if o, _ := rawjson.ParseObject(structured); len(o) == 1 { // the usual wrapper for what is no object
 		forms = append(forms, o[0].Value)
 	}
 	return slices.ContainsFunc(forms, func(form json.RawMessage) bool {
-		bare, _ := rpc.Unquote(form)
+		bare, _ := rawjson.Unquote(form)
 		spelled := catalog.Spell(form)
 		return spelled == catalog.Spell(content) ||
 			slices.ContainsFunc(texts, func(text string) bool {
@@ -66,7 +66,7 @@ func repeats(structured, content json.RawMessage, texts []string) bool {
 }
 
 // save writes a block's bytes to a new file, whose name the server has no say in.
-func save(dir string, block rpc.Object) (string, error) {
+func save(dir string, block rawjson.Object) (string, error) {
 	data, err := base64.StdEncoding.DecodeString(block.Text("data") + block.Text("blob"))
 	if err != nil {
 		return "", fmt.Errorf("the server's %s is not base64; --json shows it as it came", block.Text("mimeType"))

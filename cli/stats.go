@@ -12,9 +12,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway"
 	"github.com/phi/phi/lazypool"
-	"github.com/phi/phi/lazypool/rpc"
 	"github.com/phi/phi/logs"
 	"github.com/phi/phi/summarize"
 )
@@ -66,8 +66,8 @@ func tokens(text string) (n int) {
 
 // definitionTokens counts what a host puts before the model for one tool.
 func definitionTokens(definition []byte) int {
-	o, _ := rpc.ParseObject(definition)
-	return tokens(string(slices.DeleteFunc(o, func(m rpc.Member) bool {
+	o, _ := rawjson.ParseObject(definition)
+	return tokens(string(slices.DeleteFunc(o, func(m rawjson.Member) bool {
 		return m.Name != "name" && m.Name != "description" && m.Name != "inputSchema"
 	}).JSON()))
 }
@@ -76,8 +76,8 @@ func definitionTokens(definition []byte) int {
 func measure(s *session, g *gateway.Gateway, pool *lazypool.Pool, entries []*config.Server) saving {
 	sum := saving{Phi: tokens(g.Instructions()), Servers: []serverCost{}, Missing: []string{}}
 	for _, t := range g.Tools() {
-		sum.Phi += definitionTokens(rpc.Object{
-			{Name: "name", Value: rpc.Quote(t.Name)}, {Name: "description", Value: rpc.Quote(t.Description)}, {Name: "inputSchema", Value: t.InputSchema},
+		sum.Phi += definitionTokens(rawjson.Object{
+			{Name: "name", Value: rawjson.Quote(t.Name)}, {Name: "description", Value: rawjson.Quote(t.Description)}, {Name: "inputSchema", Value: t.InputSchema},
 		}.JSON())
 	}
 	for _, entry := range entries {

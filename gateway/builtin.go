@@ -13,8 +13,8 @@ import (
 
 	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/results"
-	"github.com/phi/phi/lazypool/rpc"
 )
 
 // A builtin is a tool of the reserved server, which holds what is seldom needed.
@@ -103,18 +103,18 @@ func listResources(ctx context.Context, c *call) (results.Result, error) {
 		return results.Result{}, err
 	}
 	templates, _ := c.to.pooled.Pages(ctx, c.caller, string(mcp.MethodResourcesTemplatesList), "resourceTemplates") // many servers lack the method
-	return lines(append(resources, templates...), "resources", func(r rpc.Object) string {
+	return lines(append(resources, templates...), "resources", func(r rawjson.Object) string {
 		return cmp.Or(r.Text("uri"), r.Text("uriTemplate")) + " " + r.Text("name") + " " + r.Text("mimeType")
 	}), nil
 }
 
 func listPrompts(ctx context.Context, c *call) (results.Result, error) {
 	prompts, err := c.to.pooled.Pages(ctx, c.caller, string(mcp.MethodPromptsList), "prompts")
-	return lines(prompts, "prompts", func(p rpc.Object) string {
+	return lines(prompts, "prompts", func(p rawjson.Object) string {
 		var names []string
-		arguments, _ := rpc.ParseArray(p.Get("arguments"))
+		arguments, _ := rawjson.ParseArray(p.Get("arguments"))
 		for _, raw := range arguments {
-			a, _ := rpc.ParseObject(raw)
+			a, _ := rawjson.ParseObject(raw)
 			name := a.Text("name")
 			if string(a.Get("required")) != "true" {
 				name += "?"
@@ -128,43 +128,43 @@ func listPrompts(ctx context.Context, c *call) (results.Result, error) {
 	}), err
 }
 
-func lines(items []json.RawMessage, what string, head func(rpc.Object) string) results.Result {
+func lines(items []json.RawMessage, what string, head func(rawjson.Object) string) results.Result {
 	texts := make([]string, len(items))
 	for i, raw := range items {
-		item, _ := rpc.ParseObject(raw)
+		item, _ := rawjson.ParseObject(raw)
 		texts[i] = strings.TrimSuffix(strings.Join(strings.Fields(head(item)+" — "+item.Text("description")), " "), " —")
 	}
 	return results.Text(cmp.Or(strings.Join(texts, "\n"), "It has no "+what+"."))
 }
 
 func readResource(ctx context.Context, c *call) (results.Result, error) {
-	answer, err := c.request(ctx, mcp.MethodResourcesRead, rpc.Object{{Name: "uri", Value: c.args.Get("uri")}})
-	blocks, _ := rpc.ParseArray(answer.Get("contents"))
+	answer, err := c.request(ctx, mcp.MethodResourcesRead, rawjson.Object{{Name: "uri", Value: c.args.Get("uri")}})
+	blocks, _ := rawjson.ParseArray(answer.Get("contents"))
 	for i, contents := range blocks {
-		blocks[i] = rpc.Object{{Name: "type", Value: rpc.Quote("resource")}, {Name: "resource", Value: contents}}.JSON()
+		blocks[i] = rawjson.Object{{Name: "type", Value: rawjson.Quote("resource")}, {Name: "resource", Value: contents}}.JSON()
 	}
-	return results.Open(rpc.Object{{Name: "content", Value: rpc.Array(blocks...)}, {Name: "_meta", Value: answer.Get("_meta")}}), err
+	return results.Open(rawjson.Object{{Name: "content", Value: rawjson.Array(blocks...)}, {Name: "_meta", Value: answer.Get("_meta")}}), err
 }
 
 func getPrompt(ctx context.Context, c *call) (results.Result, error) {
 	arguments := c.args.Object("args")
 	for i, m := range arguments {
-		if rpc.KindOf(m.Value) != "string" { // a prompt takes only strings
-			arguments[i].Value = rpc.Quote(m.Value)
+		if rawjson.KindOf(m.Value) != "string" { // a prompt takes only strings
+			arguments[i].Value = rawjson.Quote(m.Value)
 		}
 	}
-	answer, err := c.request(ctx, mcp.MethodPromptsGet, rpc.Object{{Name: "name", Value: c.args.Get("name")}, {Name: "arguments", Value: arguments.JSON()}})
-	messages, _ := rpc.ParseArray(answer.Get("messages"))
+	answer, err := c.request(ctx, mcp.MethodPromptsGet, rawjson.Object{{Name: "name", Value: c.args.Get("name")}, {Name: "arguments", Value: arguments.JSON()}})
+	messages, _ := rawjson.ParseArray(answer.Get("messages"))
 	var blocks []json.RawMessage
 	role := ""
 	for _, raw := range messages {
-		message, _ := rpc.ParseObject(raw)
+		message, _ := rawjson.ParseObject(raw)
 		if next := message.Text("role"); next != role {
-			role, blocks = next, append(blocks, rpc.Object{{Name: "type", Value: rpc.Quote("text")}, {Name: "text", Value: rpc.Quote("[" + next + "]")}}.JSON())
+			role, blocks = next, append(blocks, rawjson.Object{{Name: "type", Value: rawjson.Quote("text")}, {Name: "text", Value: rawjson.Quote("[" + next + "]")}}.JSON())
 		}
 		if content := message.Get("content"); content != nil {
 			blocks = append(blocks, content)
 		}
 	}
-	return results.Open(rpc.Object{{Name: "content", Value: rpc.Array(blocks...)}, {Name: "_meta", Value: answer.Get("_meta")}}), err
+	return results.Open(rawjson.Object{{Name: "content", Value: rawjson.Array(blocks...)}, {Name: "_meta", Value: answer.Get("_meta")}}), err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/args"
 	"github.com/phi/phi/gateway/internal/results"
 	"github.com/phi/phi/lazypool"
@@ -32,7 +33,7 @@ type call struct {
 	to      upstream
 	tool    *catalog.Tool
 	builtin builtin // nil unless the tool is one of phi's own
-	args    rpc.Object
+	args    rawjson.Object
 }
 
 // call takes the one road: resolve names, repair and check the arguments,
@@ -141,8 +142,8 @@ func (c *call) send(ctx context.Context) (results.Result, error) {
 	if c.builtin != nil {
 		result, err = c.builtin(ctx, c)
 	} else {
-		var raw rpc.Object
-		raw, err = c.request(ctx, mcp.MethodToolsCall, rpc.Object{{Name: "name", Value: rpc.Quote(c.tool.Name)}, {Name: "arguments", Value: c.args.JSON()}})
+		var raw rawjson.Object
+		raw, err = c.request(ctx, mcp.MethodToolsCall, rawjson.Object{{Name: "name", Value: rawjson.Quote(c.tool.Name)}, {Name: "arguments", Value: c.args.JSON()}})
 		result = results.Open(raw)
 	}
 	if answer, ok := errors.AsType[*rpc.Error](err); ok {
@@ -151,7 +152,7 @@ func (c *call) send(ctx context.Context) (results.Result, error) {
 	return result, err
 }
 
-func (c *call) request(ctx context.Context, method mcp.MCPMethod, params rpc.Object) (rpc.Object, error) {
+func (c *call) request(ctx context.Context, method mcp.MCPMethod, params rawjson.Object) (rawjson.Object, error) {
 	if len(c.meta) > 0 {
 		params = params.With("_meta", c.meta.JSON())
 	}

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/gate"
 	"github.com/phi/phi/gateway/internal/results"
 	"github.com/phi/phi/lazypool"
-	"github.com/phi/phi/lazypool/rpc"
 )
 
 // A Result is the answer to a tool call.
@@ -26,7 +26,7 @@ type Result struct {
 
 // Text returns the result's text. Images and other content are only in JSON.
 func (r Result) Text() string {
-	o, _ := rpc.ParseObject(r.JSON)
+	o, _ := rawjson.ParseObject(r.JSON)
 	return string(results.Open(o).Text())
 }
 
@@ -67,11 +67,11 @@ func (c *core) caller(ctx context.Context) *lazypool.Caller {
 			caller.Capabilities = caller.Capabilities.With(capability, []byte("{}"))
 		}
 	}
-	caller.Ask = func(ctx context.Context, method string, params rpc.Object) (json.RawMessage, error) {
+	caller.Ask = func(ctx context.Context, method string, params rawjson.Object) (json.RawMessage, error) {
 		return answerers[method](ctx, params.JSON())
 	}
 	if report, _ := ctx.Value(progressKey{}).(func(Progress)); report != nil {
-		caller.Progress = func(o rpc.Object) {
+		caller.Progress = func(o rawjson.Object) {
 			var p Progress
 			_ = json.Unmarshal(o.JSON(), &p) // what is mistyped stays zero
 			report(p)
@@ -86,7 +86,7 @@ type visit struct {
 	gateway *Gateway
 	policy  gate.Policy
 	caller  *lazypool.Caller
-	meta    rpc.Object // for the server
+	meta    rawjson.Object // for the server
 }
 
 var errOff = errors.New("phi is turned off by PHI_MCP; unset it to use MCP servers")
@@ -98,14 +98,14 @@ func (g *Gateway) visit(caller *lazypool.Caller) (*visit, error) {
 	return &visit{core: g.core, gateway: g, caller: caller, policy: gate.Policy{Config: g.core.current(), ReadOnly: g.core.opts.ReadOnly}}, nil
 }
 
-func (g *Gateway) dispatch(ctx context.Context, caller *lazypool.Caller, tool string, arguments json.RawMessage, meta rpc.Object) results.Result {
+func (g *Gateway) dispatch(ctx context.Context, caller *lazypool.Caller, tool string, arguments json.RawMessage, meta rawjson.Object) results.Result {
 	var result results.Result
 	v, err := g.visit(caller)
 	switch {
 	case err != nil:
 	case tool == callTool:
 		// These describe the host's conversation with phi, not phi's with the server.
-		v.meta = slices.DeleteFunc(meta, func(m rpc.Member) bool {
+		v.meta = slices.DeleteFunc(meta, func(m rawjson.Member) bool {
 			return m.Name == "progressToken" || strings.HasPrefix(m.Name, "io.modelcontextprotocol/")
 		})
 		result, err = v.call(ctx, arguments)

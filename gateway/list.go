@@ -12,11 +12,11 @@ import (
 
 	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/args"
 	"github.com/phi/phi/gateway/internal/gate"
 	"github.com/phi/phi/gateway/internal/results"
 	"github.com/phi/phi/lazypool"
-	"github.com/phi/phi/lazypool/rpc"
 	"github.com/phi/phi/summarize"
 )
 
@@ -183,7 +183,7 @@ func (v *visit) toolsOf(ctx context.Context, server string) (tools []*catalog.To
 		tool string
 	}{{l.Resources, "resources"}, {l.Prompts, "prompts"}} {
 		if extra.has && v.policy.DecideVia(u.Server, extra.tool).Verdict != gate.Deny {
-			remarks = append(remarks, fmt.Sprintf(`It has %s: mcp_call {"server": "phi", "tool": %[1]q, "args": {"server": %s}}`, extra.tool, rpc.Quote(server)))
+			remarks = append(remarks, fmt.Sprintf(`It has %s: mcp_call {"server": "phi", "tool": %[1]q, "args": {"server": %s}}`, extra.tool, rawjson.Quote(server)))
 		}
 	}
 	if instructions := strings.TrimSpace(l.Instructions); instructions != "" {
@@ -197,7 +197,7 @@ func (v *visit) listTools(ctx context.Context, server string) (string, error) {
 	names := make([]string, len(tools))
 	for i, tool := range tools {
 		if names[i] = tool.Name; strings.ContainsFunc(tool.Name, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }) {
-			names[i] = string(rpc.Quote(tool.Name))
+			names[i] = string(rawjson.Quote(tool.Name))
 		}
 	}
 	return strings.Join(append([]string{cmp.Or(strings.Join(names, " "), "It has no tools that can be called.")}, remarks...), "\n"), err

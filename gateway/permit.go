@@ -6,10 +6,10 @@ import (
 	"fmt"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/gate"
 	"github.com/phi/phi/gateway/internal/wire"
 	"github.com/phi/phi/lazypool"
-	"github.com/phi/phi/lazypool/rpc"
 )
 
 func (c *call) describe() Request { return Request{c.to.Name, c.tool.Name, c.args.JSON()} }
@@ -26,7 +26,7 @@ func (c *call) runHooks(ctx context.Context) (err error) {
 	if err == nil && c.opts.PreCall != nil {
 		var rewritten []byte
 		if rewritten, err = c.opts.PreCall(ctx, c.describe()); err == nil && rewritten != nil {
-			c.args, err = rpc.ParseObject(rewritten)
+			c.args, err = rawjson.ParseObject(rewritten)
 		}
 	}
 	if err != nil {
@@ -98,6 +98,6 @@ func (c *call) confirm(ctx context.Context) (string, error) {
 
 // String shows the request as a question for a person, safe to print on a terminal.
 func (r Request) String() string {
-	args, _ := rpc.ParseObject(r.Args)
+	args, _ := rawjson.ParseObject(r.Args)
 	return gate.Describe(r.Server, r.Tool, args)
 }

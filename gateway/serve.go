@@ -6,9 +6,9 @@ import (
 	"io"
 	"net"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/wire"
 	"github.com/phi/phi/lazypool"
-	"github.com/phi/phi/lazypool/rpc"
 )
 
 // Serve is an MCP server for one host, of either protocol era, on a pair of
@@ -42,7 +42,7 @@ func (g *Gateway) ListenHTTP(ctx context.Context, listener net.Listener, opts HT
 func (g *Gateway) server() *wire.Server {
 	return &wire.Server{
 		Offer: g.offer, RootsChanged: g.core.pool.RootsChanged, Home: g.core.home,
-		Call: func(ctx context.Context, caller *lazypool.Caller, params rpc.Object) rpc.Object {
+		Call: func(ctx context.Context, caller *lazypool.Caller, params rawjson.Object) rawjson.Object {
 			return g.dispatch(ctx, caller, params.Text("name"), params.Get("arguments"), params.Object("_meta")).Object()
 		},
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/internal/link"
 	"github.com/phi/phi/lazypool/internal/process"
 	"github.com/phi/phi/lazypool/internal/session"
@@ -172,7 +173,7 @@ func (r *run) explain(ctx context.Context, err error) error {
 
 func (r *run) maskData(data []byte) []byte {
 	if masked := r.mask.Apply(string(data)); masked != string(data) {
-		return rpc.Quote(masked) // masking may have broken its syntax
+		return rawjson.Quote(masked) // masking may have broken its syntax
 	}
 	return data
 }

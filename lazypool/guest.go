@@ -11,6 +11,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/internal/link"
 	"github.com/phi/phi/lazypool/rpc"
 )
@@ -25,7 +26,7 @@ type guest struct {
 
 	mu           sync.Mutex // guards the rest
 	run          *run
-	capabilities rpc.Object
+	capabilities rawjson.Object
 	listed       bool
 }
 
@@ -43,7 +44,7 @@ func (b *background) host(ctx context.Context, conn net.Conn) {
 }
 
 func (g *guest) serve(ctx context.Context, m rpc.Message) (json.RawMessage, error) {
-	params, _ := rpc.ParseObject(m.Params)
+	params, _ := rawjson.ParseObject(m.Params)
 	g.mu.Lock()
 	r, listed := g.run, g.listed
 	if m.Method == string(mcp.MethodInitialize) {
@@ -131,7 +132,7 @@ func (g *guest) watch(r *run, changed <-chan struct{}) {
 
 func (g *guest) sayEnded(ctx context.Context, r *run) {
 	cause := r.mask.Apply(r.session.Peer.Err().Error())
-	_ = g.peer.Notify(ctx, noticeEnded, rpc.Object{{Name: "cause", Value: rpc.Quote(cause)}})
+	_ = g.peer.Notify(ctx, noticeEnded, rawjson.Object{{Name: "cause", Value: rawjson.Quote(cause)}})
 }
 
 func greeting(ctx context.Context, r *run) (json.RawMessage, error) {
@@ -144,10 +145,10 @@ func greeting(ctx context.Context, r *run) (json.RawMessage, error) {
 		capabilities["prompts"] = struct{}{}
 	}
 	declared, err := json.Marshal(capabilities)
-	return rpc.Object{
-		{Name: "protocolVersion", Value: rpc.Quote(mcp.LATEST_LEGACY_PROTOCOL_VERSION)},
+	return rawjson.Object{
+		{Name: "protocolVersion", Value: rawjson.Quote(mcp.LATEST_LEGACY_PROTOCOL_VERSION)},
 		{Name: "capabilities", Value: declared},
-		{Name: "instructions", Value: rpc.Quote(l.Instructions)},
+		{Name: "instructions", Value: rawjson.Quote(l.Instructions)},
 	}.JSON(), err
 }
 
@@ -162,23 +163,23 @@ func toolList(ctx context.Context, r *run, again bool) json.RawMessage {
 	for _, tool := range r.fresh(ctx, since).Tools {
 		definitions = append(definitions, tool.Definition)
 	}
-	list := rpc.Object{{Name: "tools", Value: rpc.Array(definitions...)}}
+	list := rawjson.Object{{Name: "tools", Value: rawjson.Array(definitions...)}}
 	r.server.pool.mu.Lock()
 	defer r.server.pool.mu.Unlock()
 	if r.ttl > 0 {
-		list = list.With("ttlMs", rpc.Number(r.ttl.Milliseconds()))
+		list = list.With("ttlMs", rawjson.Number(r.ttl.Milliseconds()))
 	}
 	return list.JSON()
 }
 
-func (g *guest) relay(ctx context.Context, r *run, caller *Caller, method string, params rpc.Object) (json.RawMessage, error) {
+func (g *guest) relay(ctx context.Context, r *run, caller *Caller, method string, params rawjson.Object) (json.RawMessage, error) {
 	g.count(&g.calls, 1)
 	defer g.count(&g.calls, -1)
-	caller.Ask = func(ctx context.Context, method string, params rpc.Object) (json.RawMessage, error) {
+	caller.Ask = func(ctx context.Context, method string, params rawjson.Object) (json.RawMessage, error) {
 		return g.peer.Call(ctx, method, params, nil)
 	}
 	if token := params.Object("_meta").Get("progressToken"); token != nil {
-		caller.Progress = func(report rpc.Object) {
+		caller.Progress = func(report rawjson.Object) {
 			_ = g.peer.Notify(ctx, "notifications/progress", report.With("progressToken", token))
 		}
 	}

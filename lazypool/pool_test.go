@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -85,7 +86,7 @@ func (s *stage) link(near *rpc.Peer) (hangUp func()) {
 // do makes a request, and checks how long it takes and what its error says.
 func (s *stage) do(t *testing.T, method string, takes time.Duration, says string) {
 	t.Helper()
-	person := &Caller{Capabilities: rpc.Object{{Name: "elicitation", Value: []byte("{}")}}, Ask: func(context.Context, string, rpc.Object) (json.RawMessage, error) {
+	person := &Caller{Capabilities: rawjson.Object{{Name: "elicitation", Value: []byte("{}")}}, Ask: func(context.Context, string, rawjson.Object) (json.RawMessage, error) {
 		time.Sleep(10 * time.Minute)
 		return []byte("{}"), nil
 	}}

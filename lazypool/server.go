@@ -12,6 +12,7 @@ import (
 
 	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/internal/link"
 	"github.com/phi/phi/lazypool/rpc"
 )
@@ -135,13 +136,13 @@ func (s *Server) Index(ctx context.Context, caller *Caller) error {
 
 // A Reply is a server's result.
 type Reply struct {
-	Result rpc.Object
+	Result rawjson.Object
 	Reset  bool // the server has restarted since it was last called
 }
 
 // Request sends a request that may have effects. It is never sent twice, unless
 // the first certainly did not arrive.
-func (s *Server) Request(ctx context.Context, caller *Caller, method string, params rpc.Object) (Reply, error) {
+func (s *Server) Request(ctx context.Context, caller *Caller, method string, params rawjson.Object) (Reply, error) {
 	var reply Reply
 	err := s.use(ctx, caller, func(r *run, entry *config.Server) (err error) {
 		s.pool.mu.Lock()
@@ -252,6 +253,6 @@ func (s *Server) join(caller *Caller, keep bool) (r *run, ready bool, err error)
 }
 
 func headerView(tool *catalog.Tool) *mcp.Tool {
-	definition, _ := rpc.ParseObject(tool.Definition)
+	definition, _ := rawjson.ParseObject(tool.Definition)
 	return &mcp.Tool{Name: tool.Name, RawInputSchema: definition.Get("inputSchema")}
 }

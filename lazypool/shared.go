@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/catalog/statefile"
 	"github.com/phi/phi/lazypool/internal/link"
 	"github.com/phi/phi/lazypool/internal/process"
@@ -122,7 +123,7 @@ func (p *Pool) dialShared(ctx context.Context, a *attempt, phi string) (hangUp f
 	peer := a.session.Peer
 	notice := peer.Notice
 	peer.Notice = func(m rpc.Message) {
-		if params, _ := rpc.ParseObject(m.Params); m.Method == noticeEnded {
+		if params, _ := rawjson.ParseObject(m.Params); m.Method == noticeEnded {
 			peer.Close(errors.New(params.Text("cause")))
 		}
 		notice(m)
@@ -133,7 +134,7 @@ func (p *Pool) dialShared(ctx context.Context, a *attempt, phi string) (hangUp f
 	if err != nil {
 		return nil, err
 	}
-	request, _ := rpc.ParseObject(raw)
+	request, _ := rawjson.ParseObject(raw)
 	for spawned := (time.Time{}); ; {
 		if hangUp, err = dialBackground(p.opts.Home, peer); err == nil {
 			break
@@ -166,7 +167,7 @@ func (p *Pool) dialShared(ctx context.Context, a *attempt, phi string) (hangUp f
 		}
 		return nil, err
 	}
-	attached, _ := rpc.ParseObject(result)
+	attached, _ := rawjson.ParseObject(result)
 	a.reset, a.greeting.Legacy = string(attached.Get("reset")) == "true", true
 	return hangUp, nil
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/phi/phi/catalog/rawjson"
 )
 
 const (
@@ -54,7 +56,7 @@ type Peer struct {
 
 type call struct {
 	wake     chan struct{}
-	progress []Object
+	progress []rawjson.Object
 	answer   *Message
 }
 
@@ -69,7 +71,7 @@ func NewPeer() *Peer {
 // request asks for progress, which is reported in order on the caller's
 // goroutine: a slow listener delays nobody else. If ctx ends, the other end is
 // told so, and a late answer is dropped.
-func (p *Peer) Call(ctx context.Context, method string, params Object, progress func(Object)) (json.RawMessage, error) {
+func (p *Peer) Call(ctx context.Context, method string, params rawjson.Object, progress func(rawjson.Object)) (json.RawMessage, error) {
 	if err := p.Err(); err != nil {
 		return nil, Unsent(err)
 	} else if ctx.Err() != nil {
@@ -88,9 +90,9 @@ func (p *Peer) Call(ctx context.Context, method string, params Object, progress 
 	}()
 
 	if progress != nil {
-		params = params.With("_meta", params.Object("_meta").With("progressToken", Number(id)).JSON())
+		params = params.With("_meta", params.Object("_meta").With("progressToken", rawjson.Number(id)).JSON())
 	}
-	if err := p.Send(ctx, Message{ID: Number(id), Method: method, Params: params.JSON()}); err != nil {
+	if err := p.Send(ctx, Message{ID: rawjson.Number(id), Method: method, Params: params.JSON()}); err != nil {
 		return nil, err
 	}
 	for ended := false; ; {
@@ -125,7 +127,7 @@ func (p *Peer) Call(ctx context.Context, method string, params Object, progress 
 }
 
 func (p *Peer) cancel(ctx context.Context, id int64) {
-	params := Object{{"requestId", Number(id)}, {"reason", Quote(context.Cause(ctx).Error())}}
+	params := rawjson.Object{rawjson.Field("requestId", rawjson.Number(id)), rawjson.Field("reason", rawjson.Quote(context.Cause(ctx).Error()))}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.Err() != nil {
@@ -139,7 +141,7 @@ func (p *Peer) cancel(ctx context.Context, id int64) {
 }
 
 // Notify sends a notification.
-func (p *Peer) Notify(ctx context.Context, method string, params Object) error {
+func (p *Peer) Notify(ctx context.Context, method string, params rawjson.Object) error {
 	m := Message{Method: method}
 	if params != nil {
 		m.Params = params.JSON()
@@ -157,12 +159,12 @@ func (p *Peer) Receive(ctx context.Context, m Message) <-chan struct{} {
 	case m.ID != nil:
 		return p.serve(ctx, m)
 	case m.Method == "notifications/progress":
-		params, _ := ParseObject(m.Params)
+		params, _ := rawjson.ParseObject(m.Params)
 		p.update(params.Get("progressToken"), func(c *call) {
 			c.progress = append(c.progress[:min(len(c.progress), maxQueuedProgress)], params.With("progressToken", nil))
 		})
 	case m.Method == "notifications/cancelled":
-		params, _ := ParseObject(m.Params)
+		params, _ := rawjson.ParseObject(m.Params)
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if cancel := p.incoming[string(params.Get("requestId"))]; cancel != nil {

@@ -1,5 +1,5 @@
-// Package rpc is JSON-RPC as a relay needs it: a [Message] and an [Object]
-// keep every value as the bytes that arrived.
+// Package rpc is JSON-RPC as a relay needs it: a [Message] keeps
+// every value as the bytes that arrived.
 //
 // It stands in for mcp-go's framing, which rounds 19-digit integers in _meta
 // and error data, sorts form fields, has no line limit, and decodes a large
@@ -13,8 +13,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"unicode/utf8"
+
+	"github.com/phi/phi/catalog/rawjson"
 )
 
 // MaxMessage is the size of the largest message, in either direction.
@@ -44,7 +45,7 @@ type Error struct {
 
 func (e *Error) Error() string {
 	text := fmt.Sprintf("error %d: %s", e.Code, e.Message)
-	if KindOf(e.Data) != "null" {
+	if rawjson.KindOf(e.Data) != "null" {
 		text += " " + string(e.Data)
 	}
 	return text
@@ -52,12 +53,12 @@ func (e *Error) Error() string {
 
 // Parse reads one message, which goes on pointing to raw.
 func Parse(raw []byte) (Message, error) {
-	o, err := ParseObject(raw)
+	o, err := rawjson.ParseObject(raw)
 	if err != nil {
 		return Message{}, err
 	}
 	m := Message{ID: o.Get("id"), Method: o.Text("method"), Params: o.Get("params"), Result: o.Get("result")}
-	if failure := o.Get("error"); KindOf(failure) != "null" {
+	if failure := o.Get("error"); rawjson.KindOf(failure) != "null" {
 		m.Error = new(Error)
 		if json.Unmarshal(failure, m.Error) != nil {
 			m.Error = &Error{Message: string(failure)}
@@ -85,14 +86,14 @@ func Reply(id, result json.RawMessage, err error) Message {
 func (m Message) Line() []byte {
 	var method, failure json.RawMessage
 	if m.Method != "" {
-		method = Quote(m.Method)
+		method = rawjson.Quote(m.Method)
 	}
 	if m.Error != nil {
 		failure, _ = json.Marshal(m.Error)
 	}
-	line := Object{
-		{"jsonrpc", []byte(`"2.0"`)}, {"id", m.ID}, {"method", method},
-		{"params", m.Params}, {"result", m.Result}, {"error", failure},
+	line := rawjson.Object{
+		rawjson.Field("jsonrpc", []byte(`"2.0"`)), rawjson.Field("id", m.ID), rawjson.Field("method", method),
+		rawjson.Field("params", m.Params), rawjson.Field("result", m.Result), rawjson.Field("error", failure),
 	}.JSON()
 	// In valid JSON a raw line break can only be white space between tokens.
 	for _, lineBreak := range [][]byte{{'\n'}, {'\r'}} {
@@ -114,6 +115,3 @@ func (m Message) Encode() ([]byte, error) {
 	}
 	return line, nil
 }
-
-// Number returns n as JSON.
-func Number(n int64) json.RawMessage { return strconv.AppendInt(nil, n, 10) }

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/rpc"
 	"github.com/phi/phi/testdata/seeded"
 )
@@ -17,9 +18,9 @@ import (
 func TestAMessageKeepsItsValuesOnOneLine(t *testing.T) {
 	value := rapid.SampledFrom([]string{`1234567890123456789012`, `1.0E+400`, `"\ud83d"`, `"<\n>"`, "[1,\r\n2]", `{"b":1,"a":2,"a":3}`, `null`})
 	seeded.Check(t, func(t *rapid.T) {
-		var params rpc.Object
+		var params rawjson.Object
 		for range rapid.IntRange(0, 5).Draw(t, "members") {
-			params = append(params, rpc.Member{Name: rapid.String().Draw(t, "name"), Value: []byte(value.Draw(t, "value"))})
+			params = append(params, rawjson.Member{Name: rapid.String().Draw(t, "name"), Value: []byte(value.Draw(t, "value"))})
 		}
 		line := rpc.Message{ID: []byte(`"x"`), Method: "m", Params: params.JSON()}.Line()
 		var want bytes.Buffer

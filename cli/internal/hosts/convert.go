@@ -12,7 +12,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/phi/phi/catalog/config"
-	"github.com/phi/phi/lazypool/rpc"
+	"github.com/phi/phi/catalog/rawjson"
 )
 
 // A converter turns one host's entry into phi's.
@@ -53,7 +53,7 @@ func (h *Host) convert(m *Move, raw json.RawMessage) error {
 }
 
 func (c *converter) object(raw json.RawMessage) {
-	members, err := rpc.ParseObject(raw)
+	members, err := rawjson.ParseObject(raw)
 	if err != nil {
 		c.fail(errors.New("it is not an object"))
 	}
@@ -62,7 +62,7 @@ func (c *converter) object(raw json.RawMessage) {
 		if seen[m.Name] && !strings.HasPrefix(m.Name, "//") {
 			c.fail(fmt.Errorf("duplicate key %q", m.Name))
 		}
-		if seen[m.Name] = true; rpc.KindOf(m.Value) != "null" {
+		if seen[m.Name] = true; rawjson.KindOf(m.Value) != "null" {
 			c.field(m.Name, m.Value)
 		}
 	}
@@ -80,10 +80,10 @@ func value[T any](c *converter, name string, raw json.RawMessage) (v T) {
 
 func (c *converter) field(name string, raw json.RawMessage) {
 	e := &c.entry
-	switch nested := rpc.KindOf(raw) == "object"; {
+	switch nested := rawjson.KindOf(raw) == "object"; {
 	case slices.Contains(harmless, name), strings.HasPrefix(name, "//"), strings.HasPrefix(name, "_"), strings.HasPrefix(name, "$"):
 	case slices.Contains(same, name):
-		if json.Unmarshal(rpc.Object{{Name: name, Value: raw}}.JSON(), e) != nil {
+		if json.Unmarshal(rawjson.Object{{Name: name, Value: raw}}.JSON(), e) != nil {
 			c.fail(fmt.Errorf("its %s has a form that phi cannot read", name))
 		}
 	case nested && (name == "transport" || name == "command"):
@@ -123,7 +123,7 @@ func (c *converter) launch(name string, raw json.RawMessage) bool {
 	case "env_http_headers":
 		c.table(&e.Headers, name, raw, func(variable string) string { return "${" + variable + "}" })
 	case "bearer_token_env_var":
-		c.table(&e.Headers, name, rpc.Object{{Name: "Authorization", Value: raw}}.JSON(), func(variable string) string { return "Bearer ${" + variable + "}" })
+		c.table(&e.Headers, name, rawjson.Object{{Name: "Authorization", Value: raw}}.JSON(), func(variable string) string { return "Bearer ${" + variable + "}" })
 	case "env_vars":
 		c.forward = value[config.Words](c, name, raw)
 	case "oauth", "auth":
@@ -160,7 +160,7 @@ func (c *converter) table(into *map[string]config.Text, name string, raw json.Ra
 }
 
 func (c *converter) oauth(name string, raw json.RawMessage) {
-	members, _ := rpc.ParseObject(raw) // true and false leave it to discovery
+	members, _ := rawjson.ParseObject(raw) // true and false leave it to discovery
 	var o config.OAuth
 	for _, m := range members {
 		switch strings.ToLower(strings.ReplaceAll(m.Name, "_", "")) {
@@ -232,9 +232,9 @@ func (c *converter) filter(name string, raw json.RawMessage) bool {
 			c.entry.Permission = config.Confirm
 		}
 	case "tools":
-		members, _ := rpc.ParseObject(raw)
+		members, _ := rawjson.ParseObject(raw)
 		for _, tool := range members {
-			settings, _ := rpc.ParseObject(tool.Value)
+			settings, _ := rawjson.ParseObject(tool.Value)
 			if len(settings.With("approval_mode", nil)) > 0 || settings == nil {
 				return false
 			} else if list := approvals[settings.Text("approval_mode")]; list != "" {

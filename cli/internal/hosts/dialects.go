@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/phi/phi/catalog/config"
-	"github.com/phi/phi/lazypool/rpc"
+	"github.com/phi/phi/catalog/rawjson"
 )
 
 // permissions reads lists of rules in the form that phi shares with Claude Code.
@@ -104,7 +104,7 @@ func geminiRules(r *reader) {
 	}
 	for _, s := range r.sources([]string{"~/.gemini/policies/*.toml", "/etc/gemini-cli/policies/*.toml"}) {
 		for _, m := range s.Members("rule") {
-			policy, _ := rpc.ParseObject(m.Value)
+			policy, _ := rawjson.ParseObject(m.Value)
 			tools := s.words("rule", m.Name, "toolName")
 			if len(tools) == 0 {
 				tools = config.Words{"*"}
@@ -143,7 +143,7 @@ func opencodeRules(r *reader) {
 			r.rule(s, deny, "*")
 		}
 		for _, m := range s.Members("permission") {
-			list, _ := rpc.Unquote(m.Value)
+			list, _ := rawjson.Unquote(m.Value)
 			if slices.Contains([]string{allow, ask, deny}, string(list)) {
 				r.rule(s, string(list), m.Name)
 			} else {
@@ -172,7 +172,7 @@ func zedRules(r *reader) {
 			r.rule(s, deny, "*")
 		}
 		for _, m := range s.Members("agent", "tool_permissions", "tools") {
-			settings, _ := rpc.ParseObject(m.Value)
+			settings, _ := rawjson.ParseObject(m.Value)
 			if list := map[string]string{"allow": allow, "deny": deny}[settings.Text("default")]; list != "" {
 				r.rule(s, list, m.Name)
 			}
@@ -196,7 +196,7 @@ func zedRules(r *reader) {
 func wrongstackRules(r *reader) {
 	for _, s := range append(r.own(), r.sources([]string{"~/.wrongstack/trust.json", "~/.wrongstack/projects/*/trust.json"})...) {
 		for _, m := range append(s.Members(), s.Members("trust")...) {
-			trust, _ := rpc.ParseObject(m.Value)
+			trust, _ := rawjson.ParseObject(m.Value)
 			switch denial := string(trust.Get("deny")); {
 			case denial == "true" || strings.Contains(denial, `"*"`):
 				r.rule(s, deny, m.Name)

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/phi/phi/catalog/config"
-	"github.com/phi/phi/lazypool/rpc"
+	"github.com/phi/phi/catalog/rawjson"
 )
 
 // byName is the forward of a host that takes a list of variables' names.
@@ -19,25 +19,25 @@ const byName = "env_vars"
 
 // phiEntry returns phi's entry as the host wants it. Of an old one it keeps
 // what the user may have added.
-func (p *Plan) phiEntry(s site, old rpc.Object, executable string) json.RawMessage {
+func (p *Plan) phiEntry(s site, old rawjson.Object, executable string) json.RawMessage {
 	h, entry := p.Host, old
 	if old == nil {
 		entry = p.newEntry(s)
 	}
 	entry = p.match(entry, p.moved(s), old == nil)
 	envKey := "env"
-	if command, _ := rpc.ParseArray(entry.Get("command")); len(command) > 0 {
-		envKey, command[0] = "environment", rpc.Quote(executable)
-		entry = entry.With("command", rpc.Array(command...))
+	if command, _ := rawjson.ParseArray(entry.Get("command")); len(command) > 0 {
+		envKey, command[0] = "environment", rawjson.Quote(executable)
+		entry = entry.With("command", rawjson.Array(command...))
 	} else {
-		entry = entry.With("command", rpc.Quote(executable))
+		entry = entry.With("command", rawjson.Quote(executable))
 	}
 	env := entry.Object(envKey)
 	if h.desktop && env.Get("PATH") == nil {
-		env = env.With("PATH", rpc.Quote(os.Getenv("PATH")))
+		env = env.With("PATH", rawjson.Quote(os.Getenv("PATH")))
 	}
 	if withheld := p.withheld(s); withheld != "" && env.Get("PHI_MCP_SERVERS") == nil {
-		env = env.With("PHI_MCP_SERVERS", rpc.Quote(withheld))
+		env = env.With("PHI_MCP_SERVERS", rawjson.Quote(withheld))
 	}
 	var names config.Words
 	_ = json.Unmarshal(entry.Get(byName), &names) // there may be none
@@ -46,7 +46,7 @@ func (p *Plan) phiEntry(s site, old rpc.Object, executable string) json.RawMessa
 			names = append(names, name)
 			entry = entry.With(byName, list(names))
 		} else if h.forward != "" && h.forward != byName && env.Get(name) == nil {
-			env = env.With(name, rpc.Quote(fmt.Sprintf(h.forward, name)))
+			env = env.With(name, rawjson.Quote(fmt.Sprintf(h.forward, name)))
 		}
 	}
 	if len(env) > 0 {
@@ -58,12 +58,12 @@ func (p *Plan) phiEntry(s site, old rpc.Object, executable string) json.RawMessa
 func list(words []string) json.RawMessage {
 	items := make([]json.RawMessage, len(words))
 	for i, word := range words {
-		items[i] = rpc.Quote(word)
+		items[i] = rawjson.Quote(word)
 	}
-	return rpc.Array(items...)
+	return rawjson.Array(items...)
 }
 
-func (p *Plan) newEntry(s site) rpc.Object {
+func (p *Plan) newEntry(s site) rawjson.Object {
 	h, args := p.Host, []string{"mcp", "serve"}
 	if h.maxResult != 0 {
 		args = append(args, "--max-result-chars", strconv.Itoa(h.maxResult))
@@ -74,30 +74,30 @@ func (p *Plan) newEntry(s site) rpc.Object {
 	if h.desktop && s.root != "" {
 		args = append(args, "--dir", s.root)
 	}
-	entry, _ := rpc.ParseObject([]byte(cmp.Or(h.entry, "{}")))
+	entry, _ := rawjson.ParseObject([]byte(cmp.Or(h.entry, "{}")))
 	if entry.Get("command") != nil {
 		entry = entry.With("command", list(append([]string{"phi"}, args...)))
 	} else {
-		entry = entry.With("command", rpc.Quote("phi")).With("args", list(args))
+		entry = entry.With("command", rawjson.Quote("phi")).With("args", list(args))
 	}
 	return entry
 }
 
 // match has the host wait as long as it did for the slowest server, and ask
 // before calls if it did for any.
-func (p *Plan) match(entry rpc.Object, moved []*Move, isNew bool) rpc.Object {
+func (p *Plan) match(entry rawjson.Object, moved []*Move, isNew bool) rawjson.Object {
 	h, key := p.Host, cmp.Or(p.Host.timeoutKey, "timeout")
 	for _, m := range moved {
 		var now config.Amount
 		_ = json.Unmarshal(entry.Get(key), &now) // there may be none
 		if needed := m.Server().RequestTimeout; h.timeoutUnit != 0 && needed > max(time.Minute, now.Duration(h.timeoutUnit, 0)) {
-			entry = entry.With(key, rpc.Number(int64(needed/h.timeoutUnit)))
+			entry = entry.With(key, rawjson.Number(int64(needed/h.timeoutUnit)))
 		}
 	}
 	trusted := func(name string) bool {
 		return slices.ContainsFunc(p.Moves, func(m *Move) bool { return m.Name == name && m.trusted })
 	}
-	unasked, _ := rpc.ParseObject([]byte(h.unasked))
+	unasked, _ := rawjson.ParseObject([]byte(h.unasked))
 	for _, leave := range unasked {
 		if slices.ContainsFunc(moved, func(m *Move) bool { return !m.trusted }) {
 			entry = entry.With(leave.Name, nil)

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/catalog/statefile"
-	"github.com/phi/phi/lazypool/rpc"
 )
 
 // An Edit is a change to one of the host's files.
@@ -80,11 +80,11 @@ func (p *Plan) moved(s site) []*Move {
 
 func (p *Plan) replace(e *Edit, s site, executable string) error {
 	change := tableChange{Key: s.key, Entry: config.Reserved}
-	var old rpc.Object
+	var old rawjson.Object
 	entries := e.file.entries(s.key)
 	if i := slices.IndexFunc(entries, isPhi); i >= 0 {
 		change.Entry = entries[i].name
-		old, _ = rpc.ParseObject(entries[i].raw)
+		old, _ = rawjson.ParseObject(entries[i].raw)
 	} else if _, taken := e.file.entry(s.key, config.Reserved); taken {
 		return fmt.Errorf("%s has another server named phi; rename it first", s.path)
 	}
@@ -106,7 +106,7 @@ func (p *Plan) replace(e *Edit, s site, executable string) error {
 func (e *Edit) admit() error {
 	allowed := source{Document: e.file.view}.words("mcp", "allowed")
 	if e.step.Admitted = len(allowed) > 0 && !slices.Contains(allowed, config.Reserved); e.step.Admitted {
-		return e.file.view.Append(rpc.Quote(config.Reserved), "mcp", "allowed")
+		return e.file.view.Append(rawjson.Quote(config.Reserved), "mcp", "allowed")
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/jsonc"
-	"github.com/phi/phi/lazypool/rpc"
+	"github.com/phi/phi/catalog/rawjson"
 )
 
 // A tomlText is a TOML file as a series of whole lines, each with the key that it sets.
@@ -76,7 +76,7 @@ func (t *tomlText) remove(key []string) {
 
 // add appends a table, given as a JSON object.
 func (t *tomlText) add(key []string, table json.RawMessage) error {
-	members, err := rpc.ParseObject(table)
+	members, err := rawjson.ParseObject(table)
 	if err != nil {
 		return err
 	}
@@ -99,28 +99,28 @@ func tomlKey(name string) string {
 	if name != "" && config.Plain(name) == name {
 		return name
 	}
-	return string(rpc.Quote(name))
+	return string(rawjson.Quote(name))
 }
 
 // tomlValue relies on JSON's strings, numbers and booleans being TOML's too.
 func tomlValue(value json.RawMessage) string {
 	var parts []string
-	switch rpc.KindOf(value) {
+	switch rawjson.KindOf(value) {
 	case "array":
-		items, _ := rpc.ParseArray(value)
+		items, _ := rawjson.ParseArray(value)
 		for _, item := range items {
 			parts = append(parts, tomlValue(item))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	case "object":
-		members, _ := rpc.ParseObject(value)
+		members, _ := rawjson.ParseObject(value)
 		for _, m := range members {
 			parts = append(parts, tomlKey(m.Name)+" = "+tomlValue(m.Value))
 		}
 		return "{ " + strings.Join(parts, ", ") + " }"
 	case "string":
-		text, _ := rpc.Unquote(value)
-		return string(rpc.Quote(text))
+		text, _ := rawjson.Unquote(value)
+		return string(rawjson.Quote(text))
 	}
 	return string(value)
 }

@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/args"
-	"github.com/phi/phi/lazypool/rpc"
 	"github.com/phi/phi/testdata/seeded"
 )
 
@@ -24,7 +24,7 @@ const typed = `{"properties": {
 
 func send(schema, envelope string) string {
 	e, err := args.Open([]byte(envelope))
-	var o rpc.Object
+	var o rawjson.Object
 	s := compile(schema)
 	if err == nil {
 		o, _, err = e.Arguments(s)
@@ -113,12 +113,12 @@ func TestOnlyWhatIsCertainlyWrongIsRefused(t *testing.T) {
 		{tagged, `{"a": {"kind": "wait"}}`, `a.ms: required, but missing`},
 		{tagged, `{"a": {"kind": "go"}}`, `a.kind: must be "wait" or "stop"`},
 	} {
-		o, _ := rpc.ParseObject([]byte(c.arguments))
+		o, _ := rawjson.ParseObject([]byte(c.arguments))
 		if got := strings.Trim(fmt.Sprint(compile(c.schema).Check(o)), "[]"); got != c.want {
 			t.Errorf("%.100s with %s\n got %s\nwant %s", c.schema, c.arguments, got, c.want)
 		}
 	}
-	o, _ := rpc.ParseObject([]byte(`{"dry_run": true, "unrelated": 1, "run": 1}`))
+	o, _ := rawjson.ParseObject([]byte(`{"dry_run": true, "unrelated": 1, "run": 1}`))
 	if got := fmt.Sprint(compile(`{"properties": {"dryRun": {}}}`).Slips(o)); got != "[dry_run: unknown parameter. Did you mean dryRun?]" {
 		t.Error(got)
 	}
@@ -130,7 +130,7 @@ func TestManyFaultsDoNotChangeTheVariantThatWasMeant(t *testing.T) {
 		`{"properties": {"a": {"anyOf": [{"type": "null"}, ` + list + `]}}}`,
 		`{"oneOf": [{"properties": {"kind": {"const": "none"}}}, {"properties": {"kind": {"const": "some"}, "a": ` + list + `}}]}`,
 	} {
-		o, _ := rpc.ParseObject([]byte(`{"kind": "some", "a": [` + strings.Repeat("1,", n-1) + `1]}`))
+		o, _ := rawjson.ParseObject([]byte(`{"kind": "some", "a": [` + strings.Repeat("1,", n-1) + `1]}`))
 		if faults := compile(schema).Check(o); len(faults) != n || faults[0].String() != "a[0]: must be string, not number" {
 			t.Errorf("%s finds %.100s", schema, fmt.Sprint(faults))
 		}
@@ -144,11 +144,11 @@ func TestQuotingAnyValueIsUndone(t *testing.T) {
 		"list": rapid.SliceOfN(rapid.Int(), 1, 3).AsAny(), "o": rapid.MapOfN(rapid.Just("n"), rapid.Int(), 1, 1).AsAny(),
 	}
 	seeded.Check(t, func(t *rapid.T) {
-		var valid, quoted rpc.Object
+		var valid, quoted rawjson.Object
 		for _, name := range rapid.SliceOfDistinct(rapid.SampledFrom([]string{"s", "either", "n", "b", "list", "o"}), rapid.ID).Draw(t, "names") {
 			raw, _ := json.Marshal(values[name].Draw(t, name))
 			if valid, quoted = valid.With(name, raw), quoted.With(name, raw); name != "s" && name != "either" && rapid.Bool().Draw(t, "quote") {
-				quoted = quoted.With(name, rpc.Quote(raw))
+				quoted = quoted.With(name, rawjson.Quote(raw))
 			}
 		}
 		if got, faults := schema.Repair(quoted); string(got.JSON()) != string(valid.JSON()) || faults != nil {
@@ -165,7 +165,7 @@ func FuzzRepair(f *testing.F) {
 		e, _ := args.Open([]byte(envelope))
 		o, _, err := e.Arguments(s)
 		mended, faults := s.Repair(o)
-		if _, parseErr := rpc.ParseObject(mended.JSON()); err == nil && parseErr != nil {
+		if _, parseErr := rawjson.ParseObject(mended.JSON()); err == nil && parseErr != nil {
 			t.Fatalf("%s is no object", mended.JSON())
 		}
 		if s.Slips(o); len(s.Check(o)) == 0 && len(faults) > 0 {

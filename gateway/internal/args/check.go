@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/catalog/search"
-	"github.com/phi/phi/lazypool/rpc"
 	"github.com/phi/phi/summarize/schema"
 )
 
@@ -34,7 +34,7 @@ type Fault struct {
 func (f Fault) String() string { return cmp.Or(f.Path, "args") + ": " + f.Problem }
 
 // Check returns what is certainly wrong with the arguments, by path.
-func (s *Schema) Check(arguments rpc.Object) []Fault {
+func (s *Schema) Check(arguments rawjson.Object) []Fault {
 	failure, _ := s.validate(arguments)
 	if failure == nil {
 		return nil

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/phi/phi/lazypool/rpc"
+	"github.com/phi/phi/catalog/rawjson"
 )
 
 // hostKeys are added by hosts to every tool's parameters.
@@ -20,20 +20,20 @@ var hostKeys = []string{"wait_for_previous", "_meta", "toolAction", "toolSummary
 type Envelope struct {
 	Server, Tool, JQ string
 
-	rest rpc.Object // args, and whatever stood beside it
+	rest rawjson.Object // args, and whatever stood beside it
 }
 
 // Object reads a JSON object, which may be missing, null, empty or in a string.
-func Object(raw json.RawMessage) (rpc.Object, error) {
+func Object(raw json.RawMessage) (rawjson.Object, error) {
 	for range 3 {
-		if text, quoted := rpc.Unquote(bytes.TrimSpace(raw)); quoted {
+		if text, quoted := rawjson.Unquote(bytes.TrimSpace(raw)); quoted {
 			raw = text
 		}
 	}
 	if text := string(bytes.TrimSpace(raw)); text == "" || text == "null" || text == "[]" {
-		return rpc.Object{}, nil
+		return rawjson.Object{}, nil
 	}
-	return rpc.ParseObject(raw)
+	return rawjson.ParseObject(raw)
 }
 
 // Open reads the arguments of mcp_call. What they hold for the tool is settled
@@ -52,20 +52,20 @@ func Open(raw json.RawMessage) (Envelope, error) {
 		}
 	}
 	for _, key := range []string{"server", "tool", "jq"} {
-		if kind := rpc.KindOf(o.Get(key)); kind != "string" && kind != "null" {
+		if kind := rawjson.KindOf(o.Get(key)); kind != "string" && kind != "null" {
 			return Envelope{}, fmt.Errorf("%s must be a string, not a JSON %s", key, kind)
 		}
 	}
 	return Envelope{o.Text("server"), o.Text("tool"), strings.TrimSpace(o.Text("jq")), without(o, "server", "tool", "jq")}, nil
 }
 
-func without(o rpc.Object, names ...string) rpc.Object {
-	return slices.DeleteFunc(slices.Clone(o), func(m rpc.Member) bool { return slices.Contains(names, m.Name) })
+func without(o rawjson.Object, names ...string) rawjson.Object {
+	return slices.DeleteFunc(slices.Clone(o), func(m rawjson.Member) bool { return slices.Contains(names, m.Name) })
 }
 
 // Arguments returns what the envelope holds for the tool, and the keys beside args that were ignored.
-func (e *Envelope) Arguments(s *Schema) (arguments rpc.Object, ignored []string, err error) {
-	beside := slices.DeleteFunc(slices.Clone(e.rest), func(m rpc.Member) bool {
+func (e *Envelope) Arguments(s *Schema) (arguments rawjson.Object, ignored []string, err error) {
+	beside := slices.DeleteFunc(slices.Clone(e.rest), func(m rawjson.Member) bool {
 		return slices.Contains(hostKeys, m.Name) && !s.declares(m.Name)
 	})
 	key := holder(beside, s)
@@ -100,7 +100,7 @@ func (e *Envelope) Arguments(s *Schema) (arguments rpc.Object, ignored []string,
 
 // holder returns the key under which the arguments stand, or "" if they are
 // flattened. A tool may have a parameter of its own called args or arguments.
-func holder(o rpc.Object, s *Schema) string {
+func holder(o rawjson.Object, s *Schema) string {
 	args, err := Object(o.Get("args"))
 	switch {
 	case err != nil && s.declares("args"):
@@ -113,19 +113,19 @@ func holder(o rpc.Object, s *Schema) string {
 		if inner, err := Object(o.Get("arguments")); err == nil && !s.takes(o) && s.takes(inner) {
 			return "arguments"
 		}
-	case o.Get("args") != nil && (len(o) == 1 || !s.declares("args") || rpc.KindOf(o.Get("args")) == "object"):
+	case o.Get("args") != nil && (len(o) == 1 || !s.declares("args") || rawjson.KindOf(o.Get("args")) == "object"):
 		return "args"
 	}
 	return ""
 }
 
-func (s *Schema) takes(arguments rpc.Object) bool {
+func (s *Schema) takes(arguments rawjson.Object) bool {
 	_, faults := s.Repair(arguments)
 	return len(faults) == 0
 }
 
 // unnest takes off a second envelope, if the tool has no such parameters itself.
-func (e *Envelope) unnest(o rpc.Object, s *Schema) rpc.Object {
+func (e *Envelope) unnest(o rawjson.Object, s *Schema) rawjson.Object {
 	named := o.Text("tool") == e.Tool && !s.declares("tool") && (o.Get("server") == nil || o.Text("server") == e.Server && !s.declares("server"))
 	if named {
 		if e.JQ == "" && !s.declares("jq") {

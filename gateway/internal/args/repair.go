@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/phi/phi/lazypool/rpc"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/summarize/schema"
 )
 
@@ -19,11 +19,11 @@ const (
 // Repair turns strings into the numbers, booleans, arrays and objects that they
 // spell, where the schema allows no string, and returns the faults that are
 // left. Valid arguments stay as they are.
-func (s *Schema) Repair(arguments rpc.Object) (rpc.Object, []Fault) {
+func (s *Schema) Repair(arguments rawjson.Object) (rawjson.Object, []Fault) {
 	if failure, checked := s.validate(arguments); checked && failure == nil {
 		return arguments, nil
 	}
-	arguments = slices.DeleteFunc(slices.Clone(arguments), func(m rpc.Member) bool {
+	arguments = slices.DeleteFunc(slices.Clone(arguments), func(m rawjson.Member) bool {
 		return slices.Contains(hostKeys, m.Name) && !s.declares(m.Name) && s.closed()
 	})
 	arguments = repairObject(arguments, s.root, 0)
@@ -43,7 +43,7 @@ func (s *Schema) Repair(arguments rpc.Object) (rpc.Object, []Fault) {
 }
 
 // curable returns the faults that go away if their strings are unquoted.
-func (s *Schema) curable(arguments rpc.Object, faults []Fault) []Fault {
+func (s *Schema) curable(arguments rawjson.Object, faults []Fault) []Fault {
 	quoted := slices.DeleteFunc(slices.Clone(faults), func(f Fault) bool { return !f.quoted || len(f.steps) > maxRepairDepth })
 	if len(quoted) == 0 {
 		return nil
@@ -57,7 +57,7 @@ func (s *Schema) curable(arguments rpc.Object, faults []Fault) []Fault {
 
 // spelled returns the JSON value that a string spells, or nil.
 func spelled(value json.RawMessage) json.RawMessage {
-	text, _ := rpc.Unquote(value)
+	text, _ := rawjson.Unquote(value)
 	if text = bytes.TrimSpace(text); bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false")) {
 		return bytes.ToLower(text)
 	} else if !json.Valid(text) || text[0] == '"' {
@@ -70,7 +70,7 @@ func spelled(value json.RawMessage) json.RawMessage {
 type trail map[string]trail
 
 // unquote replaces the strings at fault by what they spell, all in one pass.
-func unquote(arguments rpc.Object, faults []Fault) rpc.Object {
+func unquote(arguments rawjson.Object, faults []Fault) rawjson.Object {
 	root := trail{}
 	for _, f := range faults {
 		at := root
@@ -81,7 +81,7 @@ func unquote(arguments rpc.Object, faults []Fault) rpc.Object {
 			at = at[step]
 		}
 	}
-	mended, _ := rpc.ParseObject(root.unquote(arguments.JSON()))
+	mended, _ := rawjson.ParseObject(root.unquote(arguments.JSON()))
 	return mended
 }
 
@@ -89,19 +89,19 @@ func (t trail) unquote(value json.RawMessage) json.RawMessage {
 	if t == nil {
 		return value
 	}
-	switch rpc.KindOf(value) {
+	switch rawjson.KindOf(value) {
 	case "object":
-		o, _ := rpc.ParseObject(value)
+		o, _ := rawjson.ParseObject(value)
 		for i, m := range o {
 			o[i].Value = t[m.Name].unquote(m.Value)
 		}
 		return o.JSON()
 	case "array":
-		items, _ := rpc.ParseArray(value)
+		items, _ := rawjson.ParseArray(value)
 		for i, item := range items {
 			items[i] = t[strconv.Itoa(i)].unquote(item)
 		}
-		return rpc.Array(items...)
+		return rawjson.Array(items...)
 	}
 	if inner := spelled(value); inner != nil {
 		return inner
@@ -109,7 +109,7 @@ func (t trail) unquote(value json.RawMessage) json.RawMessage {
 	return value
 }
 
-func repairObject(o rpc.Object, at schema.Place, depth int) rpc.Object {
+func repairObject(o rawjson.Object, at schema.Place, depth int) rawjson.Object {
 	for i, m := range o {
 		o[i].Value = repair(m.Value, at.Field(m.Name), depth+1)
 	}
@@ -120,22 +120,22 @@ func repair(value json.RawMessage, at schema.Place, depth int) json.RawMessage {
 	if len(at) == 0 || depth > maxRepairDepth {
 		return value
 	}
-	if rpc.KindOf(value) == "string" && !at.Allows("string") {
-		if inner := spelled(value); inner != nil && at.Allows(rpc.KindOf(inner)) {
+	if rawjson.KindOf(value) == "string" && !at.Allows("string") {
+		if inner := spelled(value); inner != nil && at.Allows(rawjson.KindOf(inner)) {
 			value = inner
 		}
 	}
-	switch rpc.KindOf(value) {
+	switch rawjson.KindOf(value) {
 	case "object":
-		if o, err := rpc.ParseObject(value); err == nil {
+		if o, err := rawjson.ParseObject(value); err == nil {
 			return repairObject(o, at, depth).JSON()
 		}
 	case "array":
-		if items, err := rpc.ParseArray(value); err == nil {
+		if items, err := rawjson.ParseArray(value); err == nil {
 			for i := range items {
 				items[i] = repair(items[i], at.Item(i), depth+1)
 			}
-			return rpc.Array(items...)
+			return rawjson.Array(items...)
 		}
 	}
 	return value

@@ -13,7 +13,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/phi/phi/lazypool/rpc"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/summarize/schema"
 )
 
@@ -34,7 +34,7 @@ type Schema struct {
 
 // Compile prepares the input schema of a tool's definition.
 func Compile(definition json.RawMessage) *Schema {
-	tool, _ := rpc.ParseObject(definition)
+	tool, _ := rawjson.ParseObject(definition)
 	raw, s := tool.Get("inputSchema"), new(Schema)
 	root, err := schema.Parse(raw)
 	if err != nil {
@@ -99,7 +99,7 @@ func (c stepCounter) Validate(*jsonschema.ValidatorContext, any) {
 }
 
 // validate reports whether it could judge at all.
-func (s *Schema) validate(arguments rpc.Object) (failure *jsonschema.ValidationError, checked bool) {
+func (s *Schema) validate(arguments rawjson.Object) (failure *jsonschema.ValidationError, checked bool) {
 	if s.validator == nil {
 		return nil, false
 	}

@@ -3,8 +3,8 @@ package args
 import (
 	"slices"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/catalog/search"
-	"github.com/phi/phi/lazypool/rpc"
 )
 
 // maxSlips bounds the keys that are tried as misspellings, since each is compared with every parameter.
@@ -13,7 +13,7 @@ const maxSlips = 100
 // Slips returns the keys that misspell a parameter which was left out. Most
 // schemas do not forbid them, but a server would ignore them: a dry_run that
 // was meant for dryRun would let the write happen.
-func (s *Schema) Slips(arguments rpc.Object) []Fault {
+func (s *Schema) Slips(arguments rawjson.Object) []Fault {
 	if s.closed() { // Check has reported them
 		return nil
 	}

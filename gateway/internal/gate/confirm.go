@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool"
-	"github.com/phi/phi/lazypool/rpc"
 	"github.com/phi/phi/logs"
 )
 
@@ -23,7 +23,7 @@ const form = `{"type":"object","properties":{"decision":{"type":"string","title"
 
 // Describe shows a call to a person. Each argument is cut by itself, so that a
 // long one cannot push the others out of sight.
-func Describe(server, tool string, args rpc.Object) string {
+func Describe(server, tool string, args rawjson.Object) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Run %q of the server %q?", tool, server)
 	for _, m := range args {
@@ -31,15 +31,15 @@ func Describe(server, tool string, args rpc.Object) string {
 		if len(value) > 2000 {
 			value = fmt.Sprintf("%s… (%d bytes in all)", strings.ToValidUTF8(value[:2000], ""), len(value))
 		}
-		fmt.Fprintf(&text, "\n  %s: %s", rpc.Quote(m.Name), value)
+		fmt.Fprintf(&text, "\n  %s: %s", rawjson.Quote(m.Name), value)
 	}
 	return logs.Printable(text.String())
 }
 
 // Elicit asks the person at a host. Only an explicit choice is a yes.
 func Elicit(ctx context.Context, caller *lazypool.Caller, question string) (string, error) {
-	raw, err := caller.Ask(ctx, lazypool.Elicit, rpc.Object{{Name: "message", Value: rpc.Quote(question)}, {Name: "requestedSchema", Value: []byte(form)}})
-	if answer, _ := rpc.ParseObject(raw); err == nil && answer.Text("action") == "accept" {
+	raw, err := caller.Ask(ctx, lazypool.Elicit, rawjson.Object{{Name: "message", Value: rawjson.Quote(question)}, {Name: "requestedSchema", Value: []byte(form)}})
+	if answer, _ := rawjson.ParseObject(raw); err == nil && answer.Text("action") == "accept" {
 		return answer.Object("content").Text("decision"), nil
 	}
 	return No, err

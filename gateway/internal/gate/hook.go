@@ -15,8 +15,8 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool"
-	"github.com/phi/phi/lazypool/rpc"
 )
 
 // Matches reports whether a hook wants to see a call.
@@ -26,7 +26,7 @@ func Matches(h config.Hook, server, tool string) bool {
 
 // RunHook shows a call to a hook, and returns the arguments to go on with or
 // why the call is refused.
-func RunHook(ctx context.Context, h config.Hook, server, tool string, args rpc.Object) (rpc.Object, error) {
+func RunHook(ctx context.Context, h config.Hook, server, tool string, args rawjson.Object) (rawjson.Object, error) {
 	command, err := words(h)
 	if err != nil {
 		return nil, fmt.Errorf("its command cannot be read: %w", err)
@@ -38,7 +38,7 @@ func RunHook(ctx context.Context, h config.Hook, server, tool string, args rpc.O
 	limit := cmp.Or(h.TimeoutMs.Duration(time.Millisecond, 0), 10*time.Second)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it timed out after %s", limit))
 	defer cancel()
-	call := rpc.Object{{Name: "server", Value: rpc.Quote(server)}, {Name: "tool", Value: rpc.Quote(tool)}, {Name: "args", Value: args.JSON()}}
+	call := rawjson.Object{{Name: "server", Value: rawjson.Quote(server)}, {Name: "tool", Value: rawjson.Quote(tool)}, {Name: "args", Value: args.JSON()}}
 	stdout, stderr, err := lazypool.Run(ctx, launch, append(call.JSON(), '\n'))
 	if args, err = verdict(args, bytes.TrimSpace(stdout), bytes.TrimSpace(stderr), err); err != nil {
 		reason := lazypool.Mask(launch).Apply(err.Error())
@@ -64,8 +64,8 @@ func words(h config.Hook) ([]string, error) {
 	return command, err
 }
 
-func verdict(args rpc.Object, stdout, stderr []byte, failure error) (rpc.Object, error) {
-	answer, err := rpc.ParseObject(stdout)
+func verdict(args rawjson.Object, stdout, stderr []byte, failure error) (rawjson.Object, error) {
+	answer, err := rawjson.ParseObject(stdout)
 	_, exited := errors.AsType[*exec.ExitError](failure)
 	switch denial := string(answer.Get("deny")); {
 	case denial != "" && denial != "false" && denial != "null":

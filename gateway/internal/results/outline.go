@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/phi/phi/lazypool/rpc"
+	"github.com/phi/phi/catalog/rawjson"
 )
 
 const maxOutline = 400
@@ -13,7 +13,7 @@ const maxOutline = 400
 // outline shows the shape of a JSON object or array, as a line to add to a
 // note. It gives "" for any other text.
 func outline(raw []byte) string {
-	if kind := rpc.KindOf(raw); kind != "object" && kind != "array" {
+	if kind := rawjson.KindOf(raw); kind != "object" && kind != "array" {
 		return ""
 	}
 	text := sketch(raw, 4)
@@ -26,14 +26,14 @@ func outline(raw []byte) string {
 }
 
 func sketch(raw []byte, depth int) string {
-	kind := rpc.KindOf(raw)
-	if text, _ := rpc.Unquote(raw); depth > 1 && len(text) > maxOutline && json.Valid(text) {
+	kind := rawjson.KindOf(raw)
+	if text, _ := rawjson.Unquote(raw); depth > 1 && len(text) > maxOutline && json.Valid(text) {
 		return "string that fromjson makes " + sketch(text, depth-1)
 	}
 	if depth == 0 || kind != "object" && kind != "array" {
 		return kind
 	} else if kind == "array" {
-		items, err := rpc.ParseArray(raw)
+		items, err := rawjson.ParseArray(raw)
 		if err != nil {
 			return ""
 		} else if len(items) == 0 {
@@ -41,7 +41,7 @@ func sketch(raw []byte, depth int) string {
 		}
 		return fmt.Sprintf("[%d × %s]", len(items), sketch(items[0], depth-1))
 	}
-	members, err := rpc.ParseObject(raw)
+	members, err := rawjson.ParseObject(raw)
 	if err != nil {
 		return ""
 	}

@@ -7,17 +7,17 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/phi/phi/lazypool/rpc"
+	"github.com/phi/phi/catalog/rawjson"
 )
 
 // A Result is a tool's result, opened as far as its blocks.
 type Result struct {
-	fields rpc.Object // all but the content
-	blocks []rpc.Object
+	fields rawjson.Object // all but the content
+	blocks []rawjson.Object
 }
 
 // Text returns a result of one block.
-func Text(text string) Result { return Result{blocks: []rpc.Object{textBlock(text)}} }
+func Text(text string) Result { return Result{blocks: []rawjson.Object{textBlock(text)}} }
 
 // Failure returns a result that reports an error.
 func Failure(text string) Result { return Text(text).failed() }
@@ -27,12 +27,12 @@ func (r Result) failed() Result {
 	return r
 }
 
-func textBlock[T ~string | ~[]byte](text T) rpc.Object {
-	return rpc.Object{{Name: "type", Value: []byte(`"text"`)}, {Name: "text", Value: rpc.Quote(text)}}
+func textBlock[T ~string | ~[]byte](text T) rawjson.Object {
+	return rawjson.Object{{Name: "type", Value: []byte(`"text"`)}, {Name: "text", Value: rawjson.Quote(text)}}
 }
 
 // Open reads a server's result, and makes it one that every host accepts.
-func Open(o rpc.Object) Result {
+func Open(o rawjson.Object) Result {
 	r := Result{fields: o.With("content", nil).With("resultType", nil)}
 	if meta := o.Object("_meta"); meta.Get(mcp.MetaKeyServerInfo) != nil { // it names the wrong server to the host
 		r.fields = r.fields.With("_meta", nil)
@@ -40,26 +40,26 @@ func Open(o rpc.Object) Result {
 			r.fields = r.fields.With("_meta", meta.JSON())
 		}
 	}
-	items, err := rpc.ParseArray(o.Get("content"))
-	if err != nil && rpc.KindOf(o.Get("content")) != "null" {
+	items, err := rawjson.ParseArray(o.Get("content"))
+	if err != nil && rawjson.KindOf(o.Get("content")) != "null" {
 		items = []json.RawMessage{o.Get("content")}
 	}
 	for _, item := range items {
-		block, _ := rpc.ParseObject(item)
+		block, _ := rawjson.ParseObject(item)
 		if !slices.Contains([]string{"text", "image", "audio", "resource", "resource_link"}, block.Text("type")) {
 			block = textBlock(item) // official clients reject the whole result for one unknown block
 		}
 		r.blocks = append(r.blocks, block)
 	}
 	structured := r.structured()
-	if structured != nil && !slices.ContainsFunc(r.blocks, func(b rpc.Object) bool { return len(b.Get("text")) > len(`""`) }) {
+	if structured != nil && !slices.ContainsFunc(r.blocks, func(b rawjson.Object) bool { return len(b.Get("text")) > len(`""`) }) {
 		r.blocks = append(r.blocks, textBlock(structured))
 	}
 	return r
 }
 
 func (r Result) structured() json.RawMessage {
-	if raw := r.fields.Get("structuredContent"); rpc.KindOf(raw) != "null" {
+	if raw := r.fields.Get("structuredContent"); rawjson.KindOf(raw) != "null" {
 		return raw
 	}
 	return nil
@@ -75,16 +75,16 @@ func (r Result) Note(text string) Result {
 }
 
 // Object closes the result again.
-func (r Result) Object() rpc.Object {
+func (r Result) Object() rawjson.Object {
 	blocks := make([]json.RawMessage, len(r.blocks))
 	for i, block := range r.blocks {
 		blocks[i] = block.JSON()
 	}
-	return append(rpc.Object{{Name: "content", Value: rpc.Array(blocks...)}}, r.fields...)
+	return append(rawjson.Object{{Name: "content", Value: rawjson.Array(blocks...)}}, r.fields...)
 }
 
 // quotedText returns a block's text as JSON, or nil if it has none.
-func quotedText(block rpc.Object) json.RawMessage {
+func quotedText(block rawjson.Object) json.RawMessage {
 	if block.Text("type") == "resource" {
 		return block.Object("resource").Get("text")
 	}
@@ -95,7 +95,7 @@ func quotedText(block rpc.Object) json.RawMessage {
 func (r Result) Text() []byte {
 	var parts [][]byte
 	for _, block := range r.blocks {
-		if text, ok := rpc.Unquote(quotedText(block)); ok {
+		if text, ok := rawjson.Unquote(quotedText(block)); ok {
 			parts = append(parts, text)
 		}
 	}
@@ -109,13 +109,13 @@ func (r Result) Text() []byte {
 // hosts show nothing else when it is there. Other blocks stay.
 func (r Result) withText(text []byte) Result {
 	first := textBlock(text)
-	if i := slices.IndexFunc(r.blocks, func(b rpc.Object) bool { return quotedText(b) != nil }); i >= 0 {
+	if i := slices.IndexFunc(r.blocks, func(b rawjson.Object) bool { return quotedText(b) != nil }); i >= 0 {
 		if resource := r.blocks[i].Object("resource"); resource != nil {
 			first = r.blocks[i].With("resource", resource.With("text", first.Get("text")).JSON())
 		} else {
 			first = r.blocks[i].With("text", first.Get("text"))
 		}
 	}
-	others := slices.DeleteFunc(slices.Clone(r.blocks), func(b rpc.Object) bool { return quotedText(b) != nil })
-	return Result{r.fields.With("structuredContent", nil), append([]rpc.Object{first}, others...)}
+	others := slices.DeleteFunc(slices.Clone(r.blocks), func(b rawjson.Object) bool { return quotedText(b) != nil })
+	return Result{r.fields.With("structuredContent", nil), append([]rawjson.Object{first}, others...)}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -154,7 +155,7 @@ func (e *endpoint) post(w http.ResponseWriter, r *http.Request) {
 
 // checkEra compares a message with its headers.
 func checkEra(header http.Header, m rpc.Message) (modern bool, refusal *rpc.Error) {
-	params, _ := rpc.ParseObject(m.Params)
+	params, _ := rawjson.ParseObject(m.Params)
 	inHeader, inBody := header.Get(mcp.HeaderProtocolVersion), params.Object("_meta").Text(mcp.MetaKeyProtocolVersion)
 	switch modern = mcp.IsModernProtocol(inHeader) || mcp.IsModernProtocol(inBody); {
 	case inHeader != "" && !mcp.IsValidProtocolVersion(inHeader) && (inBody == "" || inBody == inHeader):

@@ -10,9 +10,9 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/results"
 	"github.com/phi/phi/lazypool"
-	"github.com/phi/phi/lazypool/rpc"
 )
 
 const (
@@ -30,14 +30,14 @@ type suspension struct {
 	cancel    context.CancelFunc
 	questions chan *question
 	done      chan struct{}
-	result    rpc.Object // set before done is closed
+	result    rawjson.Object // set before done is closed
 
 	// Set while it is parked.
 	pending *question
 	expiry  *time.Timer
 
 	mu     sync.Mutex // guards report, and is held while it runs
-	report func(rpc.Object)
+	report func(rawjson.Object)
 }
 
 type question struct {
@@ -54,7 +54,7 @@ func Repeatable(ctx context.Context) context.Context {
 	return context.WithValue(ctx, repeatableKey{}, true)
 }
 
-func (c *conn) callModern(ctx context.Context, params, meta rpc.Object) (json.RawMessage, error) {
+func (c *conn) callModern(ctx context.Context, params, meta rawjson.Object) (json.RawMessage, error) {
 	caller := &lazypool.Caller{Host: c.id, Capabilities: meta.Object(mcp.MetaKeyClientCapabilities), Progress: c.reporter(ctx, meta)}
 	state, answer := params.Text("requestState"), params.Object("inputResponses").Get(inputKey)
 	if state == "" && caller.Capabilities.Get("elicitation") == nil && caller.Capabilities.Get("sampling") == nil && caller.Capabilities.Get("roots") == nil {
@@ -90,7 +90,7 @@ func (c *conn) callModern(ctx context.Context, params, meta rpc.Object) (json.Ra
 	}
 }
 
-func (s *suspension) reportTo(report func(rpc.Object)) {
+func (s *suspension) reportTo(report func(rawjson.Object)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.report = report
@@ -98,11 +98,11 @@ func (s *suspension) reportTo(report func(rpc.Object)) {
 
 // launch runs a call apart from its request. answered holds answers that are
 // known already, by the digests of their questions.
-func (s *Server) launch(ctx context.Context, caller *lazypool.Caller, params rpc.Object, call string, answered map[string]json.RawMessage, report func(rpc.Object)) *suspension {
+func (s *Server) launch(ctx context.Context, caller *lazypool.Caller, params rawjson.Object, call string, answered map[string]json.RawMessage, report func(rawjson.Object)) *suspension {
 	u := &suspension{call: call, questions: make(chan *question), done: make(chan struct{}), report: report}
 	ctx, u.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	if report != nil {
-		caller.Progress = func(progress rpc.Object) {
+		caller.Progress = func(progress rawjson.Object) {
 			u.mu.Lock()
 			defer u.mu.Unlock()
 			if u.report != nil {
@@ -110,8 +110,8 @@ func (s *Server) launch(ctx context.Context, caller *lazypool.Caller, params rpc
 			}
 		}
 	}
-	caller.Ask = func(asking context.Context, method string, params rpc.Object) (json.RawMessage, error) {
-		request := rpc.Object{{Name: "method", Value: rpc.Quote(method)}, {Name: "params", Value: params.JSON()}}.JSON()
+	caller.Ask = func(asking context.Context, method string, params rawjson.Object) (json.RawMessage, error) {
+		request := rawjson.Object{{Name: "method", Value: rawjson.Quote(method)}, {Name: "params", Value: params.JSON()}}.JSON()
 		q := &question{request, asking.Value(repeatableKey{}) != nil, make(chan json.RawMessage, 1)}
 		if answer := answered[digest(request)]; answer != nil && q.repeatable {
 			return answer, nil
@@ -154,9 +154,9 @@ func (s *Server) park(u *suspension, q *question) (json.RawMessage, error) {
 			u.cancel()
 		}
 	})
-	return stamp(rpc.Object{
-		{Name: "inputRequests", Value: rpc.Object{{Name: inputKey, Value: q.request}}.JSON()},
-		{Name: "requestState", Value: rpc.Quote(state)},
+	return stamp(rawjson.Object{
+		{Name: "inputRequests", Value: rawjson.Object{{Name: inputKey, Value: q.request}}.JSON()},
+		{Name: "requestState", Value: rawjson.Quote(state)},
 	}, "input_required"), nil
 }
 

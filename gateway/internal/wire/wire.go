@@ -19,6 +19,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool"
 	"github.com/phi/phi/lazypool/rpc"
 )
@@ -34,7 +35,7 @@ type Server struct {
 	// Offer returns the same pointer while it is unchanged.
 	Offer func() *Offer
 	// Call answers the parameters of a tools/call with its result.
-	Call         func(ctx context.Context, caller *lazypool.Caller, params rpc.Object) rpc.Object
+	Call         func(ctx context.Context, caller *lazypool.Caller, params rawjson.Object) rawjson.Object
 	RootsChanged func()
 	// Home is the state folder, where instances leave tickets for one another.
 	Home string
@@ -100,8 +101,8 @@ type conn struct {
 	peer *rpc.Peer
 	id   string
 
-	state        sync.Mutex // guards the rest
-	capabilities rpc.Object // as declared by initialize
+	state        sync.Mutex     // guards the rest
+	capabilities rawjson.Object // as declared by initialize
 	initialized  bool
 }
 
@@ -119,7 +120,7 @@ func (s *Server) connect(send func(context.Context, rpc.Message) error) *conn {
 // receive notes a handshake before the next message is read, since a host need not wait for its answer.
 func (c *conn) receive(ctx context.Context, m rpc.Message) <-chan struct{} {
 	if m.Method == string(mcp.MethodInitialize) {
-		params, _ := rpc.ParseObject(m.Params)
+		params, _ := rawjson.ParseObject(m.Params)
 		c.state.Lock()
 		c.capabilities, c.initialized = params.Object("capabilities"), true
 		c.state.Unlock()
@@ -128,13 +129,13 @@ func (c *conn) receive(ctx context.Context, m rpc.Message) <-chan struct{} {
 }
 
 func (c *conn) serve(ctx context.Context, m rpc.Message) (json.RawMessage, error) {
-	params, _ := rpc.ParseObject(m.Params)
+	params, _ := rawjson.ParseObject(m.Params)
 	meta := params.Object("_meta")
 	version := meta.Text(mcp.MetaKeyProtocolVersion)
 	modern := mcp.IsModernProtocol(version)
 	switch {
 	case modern && (!mcp.IsValidProtocolVersion(version) || meta.Object(mcp.MetaKeyClientCapabilities) == nil):
-		m.Params = rpc.Object{{Name: "_meta", Value: meta.JSON()}}.JSON() // mcp-go words the refusal
+		m.Params = rawjson.Object{{Name: "_meta", Value: meta.JSON()}}.JSON() // mcp-go words the refusal
 	case m.Method == string(mcp.MethodToolsCall) && modern:
 		return c.callModern(ctx, params, meta)
 	case m.Method == string(mcp.MethodToolsCall):
@@ -155,12 +156,12 @@ func (c *conn) serve(ctx context.Context, m rpc.Message) (json.RawMessage, error
 	return answer.Result, err
 }
 
-func (c *conn) legacyCaller(ctx context.Context, meta rpc.Object) *lazypool.Caller {
+func (c *conn) legacyCaller(ctx context.Context, meta rawjson.Object) *lazypool.Caller {
 	c.state.Lock()
 	defer c.state.Unlock()
 	return &lazypool.Caller{
 		Host: c.id, Capabilities: c.capabilities, Progress: c.reporter(ctx, meta),
-		Ask: func(asking context.Context, method string, params rpc.Object) (json.RawMessage, error) {
+		Ask: func(asking context.Context, method string, params rawjson.Object) (json.RawMessage, error) {
 			asking, release := alongside(asking, ctx)
 			defer release()
 			return c.peer.Call(asking, method, params, nil)
@@ -169,12 +170,12 @@ func (c *conn) legacyCaller(ctx context.Context, meta rpc.Object) *lazypool.Call
 }
 
 // reporter returns what sends a request's progress, or nil if the host wants none.
-func (c *conn) reporter(ctx context.Context, meta rpc.Object) func(rpc.Object) {
+func (c *conn) reporter(ctx context.Context, meta rawjson.Object) func(rawjson.Object) {
 	token := meta.Get("progressToken")
-	if rpc.KindOf(token) == "null" {
+	if rawjson.KindOf(token) == "null" {
 		return nil
 	}
-	return func(report rpc.Object) {
+	return func(report rawjson.Object) {
 		if ctx.Err() == nil {
 			_ = c.peer.Notify(ctx, string(mcp.MethodNotificationProgress), report.With("progressToken", token))
 		}
@@ -182,7 +183,7 @@ func (c *conn) reporter(ctx context.Context, meta rpc.Object) func(rpc.Object) {
 }
 
 // announce tells a host of each change to the tools, until ctx ends.
-func (c *conn) announce(ctx context.Context, changed <-chan struct{}, params rpc.Object) {
+func (c *conn) announce(ctx context.Context, changed <-chan struct{}, params rawjson.Object) {
 	for {
 		select {
 		case <-changed:
@@ -200,9 +201,9 @@ func (c *conn) announce(ctx context.Context, changed <-chan struct{}, params rpc
 }
 
 // listen serves a modern host's subscription.
-func (c *conn) listen(ctx context.Context, id json.RawMessage, params rpc.Object) (json.RawMessage, error) {
-	tag := rpc.Object{{Name: "_meta", Value: rpc.Object{{Name: mcp.MetaKeySubscriptionID, Value: id}}.JSON()}}
-	granted := rpc.Object{}
+func (c *conn) listen(ctx context.Context, id json.RawMessage, params rawjson.Object) (json.RawMessage, error) {
+	tag := rawjson.Object{{Name: "_meta", Value: rawjson.Object{{Name: mcp.MetaKeySubscriptionID, Value: id}}.JSON()}}
+	granted := rawjson.Object{}
 	if string(params.Object("notifications").Get("toolsListChanged")) == "true" {
 		granted = granted.With("toolsListChanged", []byte("true"))
 	}
@@ -220,17 +221,17 @@ func (c *conn) listen(ctx context.Context, id json.RawMessage, params rpc.Object
 }
 
 // complete marks a result as a modern host expects.
-func complete(result rpc.Object) json.RawMessage { return stamp(result, "complete") }
+func complete(result rawjson.Object) json.RawMessage { return stamp(result, "complete") }
 
-func stamp(result rpc.Object, kind string) json.RawMessage {
-	info := rpc.Object{{Name: "name", Value: rpc.Quote("phi")}, {Name: "version", Value: rpc.Quote(lazypool.Version())}}
-	return result.With("resultType", rpc.Quote(kind)).With("_meta", result.Object("_meta").With(mcp.MetaKeyServerInfo, info.JSON()).JSON()).JSON()
+func stamp(result rawjson.Object, kind string) json.RawMessage {
+	info := rawjson.Object{{Name: "name", Value: rawjson.Quote("phi")}, {Name: "version", Value: rawjson.Quote(lazypool.Version())}}
+	return result.With("resultType", rawjson.Quote(kind)).With("_meta", result.Object("_meta").With(mcp.MetaKeyServerInfo, info.JSON()).JSON()).JSON()
 }
 
 // decode reads a host's message, or returns the answer to what is none.
 func decode(raw []byte) (rpc.Message, *rpc.Error) {
 	m, err := rpc.Parse(raw)
-	switch kind := rpc.KindOf(m.ID); {
+	switch kind := rawjson.KindOf(m.ID); {
 	case err != nil && !json.Valid(raw):
 		return m, &rpc.Error{Code: mcp.PARSE_ERROR, Message: "not JSON: " + err.Error()}
 	case err != nil:

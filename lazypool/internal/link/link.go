@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -29,8 +30,8 @@ var answerID = sync.OnceValue(func() *regexp.Regexp {
 // raw was well-formed, and whether it held the answer to the request id.
 func deliver(ctx context.Context, peer *rpc.Peer, raw []byte, id json.RawMessage) (ok, answered bool) {
 	batch := []json.RawMessage{raw}
-	if rpc.KindOf(raw) == "array" {
-		batch, _ = rpc.ParseArray(raw)
+	if rawjson.KindOf(raw) == "array" {
+		batch, _ = rawjson.ParseArray(raw)
 	}
 	for _, item := range batch {
 		m, err := rpc.Parse(item)

@@ -12,6 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/phi/phi/catalog"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -23,15 +24,15 @@ var ErrEndless = errors.New("its list goes on past 1,000 pages or 64 MiB")
 // Pages gathers the array named field from every page of a list. It also
 // returns how long the list may be kept, or 0 if the server does not say.
 func (s *Session) Pages(ctx context.Context, method, field string) (items []json.RawMessage, ttl time.Duration, err error) {
-	var params rpc.Object
+	var params rawjson.Object
 	size, cursors := 0, map[string]bool{"": true}
 	for len(cursors) <= maxPages && size <= rpc.MaxMessage {
 		page, err := s.Request(ctx, nobody, method, params, 0)
 		if err != nil {
 			return nil, 0, err
 		}
-		more, err := rpc.ParseArray(page.Get(field))
-		if err != nil && rpc.KindOf(page.Get(field)) != "null" {
+		more, err := rawjson.ParseArray(page.Get(field))
+		if err != nil && rawjson.KindOf(page.Get(field)) != "null" {
 			return nil, 0, fmt.Errorf("its answer to %s is no list: %w", method, err)
 		}
 		items, size = append(items, more...), size+len(page.Get(field))+len(page.Get("nextCursor"))
@@ -64,7 +65,7 @@ func (s *Session) List(ctx context.Context) (*catalog.Listing, time.Duration, er
 	for _, item := range items {
 		definition := jsontext.Value(item)
 		_ = definition.Compact() // it parsed, so it compacts
-		tool, _ := rpc.ParseObject(definition)
+		tool, _ := rawjson.ParseObject(definition)
 		if name := tool.Text("name"); !seen[name] {
 			seen[name] = true
 			readOnly := string(tool.Object("annotations").Get("readOnlyHint")) == "true"

@@ -11,6 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/internal/link"
 	"github.com/phi/phi/lazypool/rpc"
 )
@@ -88,7 +89,7 @@ func (t *handshake) SendRequest(ctx context.Context, request transport.JSONRPCRe
 	if err != nil {
 		return nil, err
 	}
-	params, _ := rpc.ParseObject(raw)
+	params, _ := rawjson.ParseObject(raw)
 	result, err := t.peer.Call(ctx, request.Method, params, nil)
 	t.last = err
 	refusal, answered := errors.AsType[*rpc.Error](err)

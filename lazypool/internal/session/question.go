@@ -10,6 +10,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -30,32 +31,32 @@ type Caller struct {
 	// that is unknown.
 	Host string
 	// Capabilities are the host's, as MCP declares them.
-	Capabilities rpc.Object
+	Capabilities rawjson.Object
 	// Ask puts a question that Capabilities allow.
-	Ask func(ctx context.Context, method string, params rpc.Object) (json.RawMessage, error)
+	Ask func(ctx context.Context, method string, params rawjson.Object) (json.RawMessage, error)
 	// Progress, if not nil, takes each report, less its token.
-	Progress func(rpc.Object)
+	Progress func(rawjson.Object)
 }
 
 // nobody makes phi's own requests, to which no question can belong.
 var nobody = new(Caller)
 
 // Anyone declares every capability, for a session that callers yet unknown will share.
-var Anyone = &Caller{Capabilities: rpc.Object{
+var Anyone = &Caller{Capabilities: rawjson.Object{
 	{Name: "elicitation", Value: []byte(`{"form":{},"url":{}}`)},
 	{Name: "sampling", Value: []byte(`{}`)},
 	{Name: "roots", Value: []byte(`{}`)},
 }}
 
 // relayed returns the capabilities that phi can pass on.
-func (c *Caller) relayed() rpc.Object {
-	return slices.DeleteFunc(slices.Clone(c.Capabilities), func(m rpc.Member) bool {
+func (c *Caller) relayed() rawjson.Object {
+	return slices.DeleteFunc(slices.Clone(c.Capabilities), func(m rawjson.Member) bool {
 		return m.Name != "elicitation" && m.Name != "sampling" && m.Name != "roots"
 	})
 }
 
 // Can reports whether the caller takes this question.
-func (c *Caller) Can(method string, params rpc.Object) bool {
+func (c *Caller) Can(method string, params rawjson.Object) bool {
 	if c == nil || c.Ask == nil {
 		return false
 	}
@@ -74,7 +75,7 @@ func (c *Caller) Can(method string, params rpc.Object) bool {
 	return false
 }
 
-func (c *Caller) answer(ctx context.Context, method string, params rpc.Object) (json.RawMessage, error) {
+func (c *Caller) answer(ctx context.Context, method string, params rawjson.Object) (json.RawMessage, error) {
 	if c.Can(method, params) {
 		return c.Ask(ctx, method, params)
 	}
@@ -93,7 +94,7 @@ func (s *Session) serve(ctx context.Context, m rpc.Message) (json.RawMessage, er
 	if m.Method == string(mcp.MethodPing) {
 		return []byte("{}"), nil
 	}
-	params, _ := rpc.ParseObject(m.Params)
+	params, _ := rawjson.ParseObject(m.Params)
 	flights := s.askers(ctx)
 	for _, f := range flights {
 		f.pause(1)
@@ -134,18 +135,18 @@ func (s *Session) askers(ctx context.Context) []*flight {
 }
 
 // askAll answers a modern server's inputRequests.
-func (f *flight) askAll(ctx context.Context, questions rpc.Object) (json.RawMessage, error) {
+func (f *flight) askAll(ctx context.Context, questions rawjson.Object) (json.RawMessage, error) {
 	if len(questions) == 0 {
 		return nil, nil
 	}
 	f.pause(1)
 	defer f.pause(-1)
-	var answers rpc.Object
+	var answers rawjson.Object
 	for _, q := range questions {
-		question, _ := rpc.ParseObject(q.Value)
+		question, _ := rawjson.ParseObject(q.Value)
 		method, params := question.Text("method"), question.Object("params")
 		if method == Elicit && params.Text("mode") == "url" && params.Get("elicitationId") == nil {
-			params = params.With("elicitationId", rpc.Quote(rand.Text())) // legacy hosts require one
+			params = params.With("elicitationId", rawjson.Quote(rand.Text())) // legacy hosts require one
 		}
 		answer, err := f.caller.answer(ctx, method, params)
 		if err != nil && method == ListRoots && ctx.Err() == nil {
@@ -154,7 +155,7 @@ func (f *flight) askAll(ctx context.Context, questions rpc.Object) (json.RawMess
 		if err != nil {
 			return nil, fmt.Errorf("it needs an answer to %s: %s", method, err.Error())
 		}
-		answers = append(answers, rpc.Member{Name: q.Name, Value: answer})
+		answers = append(answers, rawjson.Member{Name: q.Name, Value: answer})
 	}
 	return answers.JSON(), nil
 }

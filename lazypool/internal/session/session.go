@@ -14,6 +14,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -33,7 +34,7 @@ var Version = sync.OnceValue(func() string {
 })
 
 var clientInfo = sync.OnceValue(func() json.RawMessage {
-	return rpc.Object{{Name: "name", Value: rpc.Quote("phi")}, {Name: "version", Value: rpc.Quote(Version())}}.JSON()
+	return rawjson.Object{{Name: "name", Value: rawjson.Quote("phi")}, {Name: "version", Value: rawjson.Quote(Version())}}.JSON()
 })
 
 // A Session is one conversation with a server.
@@ -92,7 +93,7 @@ func (e *TimeoutError) Error() string { return fmt.Sprintf("timed out after %s",
 
 // Request asks the server on behalf of a caller. The timeout (0 for none)
 // restarts on progress and waits while the caller is being asked something.
-func (s *Session) Request(ctx context.Context, caller *Caller, method string, params rpc.Object, timeout time.Duration) (rpc.Object, error) {
+func (s *Session) Request(ctx context.Context, caller *Caller, method string, params rawjson.Object, timeout time.Duration) (rawjson.Object, error) {
 	ctx, f := s.takeOff(ctx, caller, timeout)
 	defer s.land(f)
 	params = s.stamp(params, caller)
@@ -104,7 +105,7 @@ func (s *Session) Request(ctx context.Context, caller *Caller, method string, pa
 			}
 			return nil, err
 		}
-		result, err := rpc.ParseObject(raw)
+		result, err := rawjson.ParseObject(raw)
 		if err != nil {
 			return nil, fmt.Errorf("its result is no object: %w", err)
 		}
@@ -121,12 +122,12 @@ func (s *Session) Request(ctx context.Context, caller *Caller, method string, pa
 }
 
 // stamp adds what a modern server needs with every request.
-func (s *Session) stamp(params rpc.Object, caller *Caller) rpc.Object {
+func (s *Session) stamp(params rawjson.Object, caller *Caller) rawjson.Object {
 	if !s.Modern() {
 		return params
 	}
 	return params.With("_meta", params.Object("_meta").
-		With(mcp.MetaKeyProtocolVersion, rpc.Quote(s.version)).
+		With(mcp.MetaKeyProtocolVersion, rawjson.Quote(s.version)).
 		With(mcp.MetaKeyClientInfo, clientInfo()).
 		With(mcp.MetaKeyClientCapabilities, caller.relayed().JSON()).JSON())
 }
@@ -137,7 +138,7 @@ func (s *Session) Subscribe(ctx context.Context) error {
 	if !s.Modern() || s.capabilities.Tools == nil || !s.capabilities.Tools.ListChanged {
 		return &rpc.Error{Code: mcp.METHOD_NOT_FOUND, Message: "nothing to subscribe to"}
 	}
-	params := rpc.Object{{Name: "notifications", Value: []byte(`{"toolsListChanged":true}`)}}
+	params := rawjson.Object{{Name: "notifications", Value: []byte(`{"toolsListChanged":true}`)}}
 	_, err := s.Peer.Call(ctx, string(mcp.MethodSubscriptionsListen), s.stamp(params, &Caller{}), nil)
 	return err
 }
@@ -189,7 +190,7 @@ func (f *flight) pause(delta int) {
 	}
 }
 
-func (f *flight) progress(report rpc.Object) {
+func (f *flight) progress(report rawjson.Object) {
 	f.pause(0)
 	if f.caller.Progress != nil {
 		f.caller.Progress(report)
