@@ -31,6 +31,11 @@ type Listing struct {
 	Instructions string `json:"instructions,omitzero"`
 	Resources    bool   `json:"resources,omitzero"`
 	Prompts      bool   `json:"prompts,omitzero"`
+	Completions  bool   `json:"completions,omitzero"`
+
+	// PromptList holds the entries of prompts/list as they came. It can be empty
+	// though Prompts is true, as in a list that was stored without them.
+	PromptList []json.RawMessage `json:"promptList,omitzero"`
 }
 
 // Tool returns the tool of that name, or nil. A nil Listing has no tools.
@@ -51,8 +56,14 @@ func (l *Listing) Equal(other *Listing) bool {
 	if l == nil || other == nil {
 		return l == other
 	}
-	return l.Instructions == other.Instructions && l.Resources == other.Resources && l.Prompts == other.Prompts &&
-		slices.EqualFunc(l.Tools, other.Tools, func(a, b Tool) bool { return bytes.Equal(a.Definition, b.Definition) })
+	sameTool := func(a, b Tool) bool { return bytes.Equal(a.Definition, b.Definition) }
+	samePrompt := func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }
+	return l.Instructions == other.Instructions &&
+		l.Resources == other.Resources &&
+		l.Prompts == other.Prompts &&
+		l.Completions == other.Completions &&
+		slices.EqualFunc(l.Tools, other.Tools, sameTool) &&
+		slices.EqualFunc(l.PromptList, other.PromptList, samePrompt)
 }
 
 // A Record is what is known of a server from its last start.

@@ -9,6 +9,7 @@ package lazypool
 import (
 	"context"
 	"errors"
+	"io"
 	"reflect"
 	"sync"
 	"time"
@@ -47,7 +48,12 @@ type Options struct {
 	Patience time.Duration
 	// Impatient skips the retries of a start that fails.
 	Impatient bool
+	// Dialers connect, by name, to the servers that run in this process.
+	Dialers map[string]Dialer
 }
+
+// A Dialer opens a stream of MCP messages, one a line, to a server in this process.
+type Dialer func(context.Context) (io.ReadWriteCloser, error)
 
 // A Pool is a set of servers. It is safe for concurrent use.
 type Pool struct {

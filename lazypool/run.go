@@ -36,6 +36,7 @@ type run struct {
 
 	// Guarded by pool.mu.
 	ready    bool
+	pid      int // 0 if it is no local process
 	users    int
 	guests   int    // those of them that are attached from another phi
 	kept     bool   // someone wanted more than its list
@@ -69,6 +70,26 @@ func (s *Server) start(caller *Caller) *run {
 		}
 	})
 	return r
+}
+
+// finishStart tells all who wait how the start went, which is in r.failure.
+// reset says that a shared server has restarted since it was last called.
+func (r *run) finishStart(pid int, reset bool) {
+	s := r.server
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	r.ready = r.failure == nil
+	r.pid = pid
+	s.reset = s.reset || reset
+	if s.run == r {
+		s.failure = r.failure
+		s.failedAt = time.Now()
+	}
+	if !r.ready {
+		r.detach()
+	}
+	r.considerIdle()
+	close(r.started)
 }
 
 // attend keeps the run's list current until the run is stopped or the server goes away.

@@ -31,6 +31,15 @@ const (
 	NeedsLogin   Status = "needs-login"
 )
 
+// Words returns the status as a text for a person or a model has it. A server
+// that is merely not started must not read as broken.
+func (s Status) Words() string {
+	if s == Disconnected {
+		return "idle"
+	}
+	return string(s)
+}
+
 // failedFor is how long a server that could not start answers at once with the reason.
 const failedFor = 30 * time.Second
 
@@ -66,6 +75,13 @@ func (s *Server) reconfigure(entry *config.Server) {
 	if s.run != nil {
 		s.run.considerIdle()
 	}
+}
+
+// currentEntry returns the server's entry, which an edit of the config may replace.
+func (s *Server) currentEntry() *config.Server {
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	return s.entry
 }
 
 // Status returns how the server stands and, if badly, why.
@@ -132,6 +148,15 @@ func (s *Server) Index(ctx context.Context, caller *Caller) error {
 		r.release()
 	}
 	return err
+}
+
+// Warm starts the server in the background and returns at once, so that a call
+// which follows finds it ready. If none does, it stops when idle.
+func (s *Server) Warm(caller *Caller) {
+	r, _, err := s.join(caller, true)
+	if err == nil { // else the call that follows hears why
+		r.release()
+	}
 }
 
 // A Reply is a server's result.
