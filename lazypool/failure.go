@@ -1,6 +1,7 @@
 package lazypool
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -22,21 +23,40 @@ import (
 // A Failure says why a server did not answer and what to do about it. Its
 // secrets are masked.
 type Failure struct {
-	Server string   `json:"server"`
-	Status Status   `json:"status"`
-	Cause  string   `json:"cause"`
-	Remedy string   `json:"remedy"`
-	Stderr []string `json:"stderr,omitzero"` // its last lines, for a person; never in Error
+	Server string `json:"server"`
+	Status Status `json:"status"`
+	Cause  string `json:"cause"`
+	// Remedy is the next step for a person at a terminal.
+	Remedy string `json:"remedy"`
+	// ModelRemedy is the next step for a model. It is "" if Remedy suits both.
+	ModelRemedy string `json:"modelRemedy,omitzero"`
+	// Stderr holds the server's last lines, for a person. Neither wording includes them.
+	Stderr []string `json:"stderr,omitzero"`
 
 	hopeless bool // trying again at once cannot help
 }
 
-func (f *Failure) Error() string {
-	state := ""
-	if f.Status != Connected && f.Status != Disconnected {
-		state = " (" + string(f.Status) + ")"
+// Error words the failure for a person.
+func (f *Failure) Error() string { return f.sentence(f.Remedy) }
+
+// ForModel words the failure for a model.
+func (f *Failure) ForModel() string { return f.sentence(f.RemedyForModel()) }
+
+// RemedyForModel returns the next step alone, worded for a model.
+func (f *Failure) RemedyForModel() string { return cmp.Or(f.ModelRemedy, f.Remedy) }
+
+func (f *Failure) sentence(remedy string) string {
+	if f.Status == Connected || f.Status == Disconnected {
+		return fmt.Sprintf("Server %q: %s. %s.", f.Server, f.Cause, remedy)
 	}
-	return fmt.Sprintf("Server %q%s: %s. %s.", f.Server, state, f.Cause, f.Remedy)
+	return fmt.Sprintf("Server %q (%s): %s. %s.", f.Server, f.Status, f.Cause, remedy)
+}
+
+// setUserStep sets both remedies to a step that only the user can take. The
+// step is an imperative that starts with an ASCII word, such as "check the url".
+func (f *Failure) setUserStep(step string) {
+	f.Remedy = strings.ToUpper(step[:1]) + step[1:]
+	f.ModelRemedy = "The user can " + step
 }
 
 // Command spells a phi command for a person to run, with its arguments safe in a shell.
@@ -61,9 +81,10 @@ func (s *Server) unusable() *Failure {
 		f.Status, f.Cause, f.Remedy = Disconnected, "its entry has just changed", "Nothing was sent; try again"
 	case s.entry.Untrusted:
 		f.Status, f.Cause = Untrusted, "it comes from a project's config that is not trusted"
-		f.Remedy = "The user can review it with " + Command("trust")
+		f.setUserStep("review it with " + Command("trust"))
 	case s.entry.Disabled:
-		f.Cause, f.Remedy = "it is turned off", "The user can run "+Command("enable", s.name)
+		f.Cause = "it is turned off"
+		f.setUserStep("run " + Command("enable", s.name))
 	default:
 		f.Cause, f.Remedy = s.entry.Problem.Error(), "Correct its entry in "+s.entry.File
 	}

@@ -13,17 +13,11 @@ import (
 	"github.com/phi/phi/lazypool/rpc"
 )
 
-// A Writer is a pipe or a socket.
-type Writer interface {
-	io.Writer
-	SetWriteDeadline(time.Time) error
-}
-
 // A Stream sends lines to a reader that may stop reading. With mcp-go's
 // transport such a reader blocks every caller for good.
 type Stream struct {
 	peer  *rpc.Peer
-	out   Writer
+	out   io.Writer
 	stall time.Duration
 	turn  chan struct{} // held while a line is partly written
 	heard atomic.Bool   // the other end has spoken since this was last cleared
@@ -31,7 +25,7 @@ type Stream struct {
 
 // NewStream becomes the peer's way out. If the other end neither reads nor
 // speaks for stall (0 for no limit) while a line waits, the peer is closed.
-func NewStream(peer *rpc.Peer, out Writer, stall time.Duration) *Stream {
+func NewStream(peer *rpc.Peer, out io.Writer, stall time.Duration) *Stream {
 	s := &Stream{peer: peer, out: out, stall: stall, turn: make(chan struct{}, 1)}
 	peer.Send = s.send
 	return s
@@ -53,7 +47,7 @@ func (s *Stream) send(ctx context.Context, m rpc.Message) error {
 			return rpc.Unsent(s.peer.Err())
 		}
 	}
-	if s.out.SetWriteDeadline(time.Now().Add(20*time.Millisecond)) == nil { // Windows pipes have no deadlines
+	if s.setDeadline(time.Now().Add(20 * time.Millisecond)) { // Windows pipes have no deadlines
 		n, err := s.out.Write(line)
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
 			<-s.turn
@@ -80,7 +74,7 @@ func (s *Stream) finish(line []byte) {
 			deadline = time.Now().Add(s.stall)
 		}
 		s.heard.Store(false)
-		_ = s.out.SetWriteDeadline(deadline)
+		s.setDeadline(deadline)
 		n, err := s.out.Write(line)
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
 			return // the reading side reports a closed pipe, with the exit status
@@ -135,4 +129,9 @@ func (s *Stream) rescue(line []byte) []byte {
 func (s *Stream) Wait() {
 	s.turn <- struct{}{}
 	<-s.turn
+}
+
+func (s *Stream) setDeadline(deadline time.Time) bool {
+	out, ok := s.out.(interface{ SetWriteDeadline(time.Time) error })
+	return ok && out.SetWriteDeadline(deadline) == nil
 }

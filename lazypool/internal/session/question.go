@@ -36,6 +36,11 @@ type Caller struct {
 	Ask func(ctx context.Context, method string, params rawjson.Object) (json.RawMessage, error)
 	// Progress, if not nil, takes each report, less its token.
 	Progress func(rawjson.Object)
+	// Notify, if not nil, takes notifications/elicitation/complete for a URL that
+	// this caller was asked to open. That may be after its call has ended.
+	Notify func(method string, params rawjson.Object)
+	// Relay says that the caller is another phi, which deals with error -32042 itself.
+	Relay bool
 }
 
 // nobody makes phi's own requests, to which no question can belong.
