@@ -14,7 +14,7 @@ import (
 
 func addCommand() command {
 	return command{
-		name: "add", args: "NAME -- COMMAND [ARG…] | NAME URL | PRESET", summary: "Add a server", run: add, least: 1, most: many,
+		name: "add", args: "NAME -- COMMAND [ARG…] | NAME URL | PRESET", summary: "Add a server", run: add, minArgs: 1, maxArgs: many,
 		help: "Write a secret as '${VARIABLE}', in single quotes, to keep its value out of the file.",
 		examples: []string{
 			"add files -- npx -y @modelcontextprotocol/server-filesystem .",
@@ -22,13 +22,13 @@ func addCommand() command {
 			"add playwright --enable",
 		},
 		flags: []cli.Flag{
-			configFlag(), jsonFlag(), toggle("project", "add it to the project's .phi/mcp.json"),
+			configFlag(), jsonFlag(), boolFlag("project", "add it to the project's .phi/mcp.json"),
 			&cli.StringSliceFlag{Name: "env", Aliases: []string{"e"}, Usage: "set `NAME=VALUE` for the program; NAME alone passes on your own"},
 			&cli.StringSliceFlag{Name: "header", Aliases: []string{"H"}, Usage: "send the header `'NAME: VALUE'`"},
-			option("transport", "`KIND` is stdio, http or sse; by default it follows from the rest"),
-			option("description", "show the model `TEXT` beside the name"),
-			toggle("shared", "run one process for all your gateways and commands"),
-			toggle("enable", "enable a preset at once"),
+			stringFlag("transport", "`KIND` is stdio, http or sse; by default it follows from the rest"),
+			stringFlag("description", "show the model `TEXT` beside the name"),
+			boolFlag("shared", "run one process for all your gateways and commands"),
+			boolFlag("enable", "enable a preset at once"),
 		},
 	}
 }
@@ -40,9 +40,9 @@ func add(s *session) error {
 		return err
 	}
 	if err := entry.Check(name); err != nil {
-		return usage("cannot add %q: %v", name, err)
+		return usageError("cannot add %q: %v", name, err)
 	}
-	path, err := s.target()
+	path, err := s.fileToEdit()
 	if err == nil {
 		err = s.edit(path, func(e *config.Editor) error { return e.Add(name, entry) })
 	}
@@ -64,7 +64,7 @@ func add(s *session) error {
 
 func warnUnset(s *session, server *config.Server) {
 	if _, err := server.Expand(); err != nil {
-		s.err.line("%s will not start while %v.", server.Name, err)
+		s.err.Line("%s will not start while %v.", server.Name, err)
 	}
 }
 
@@ -72,7 +72,7 @@ func newEntry(s *session, name string, rest []string) (config.Entry, error) {
 	entry := config.Entry{Description: s.String("description"), Transport: s.String("transport")}
 	switch _, preset := config.FindPreset(name); {
 	case len(rest) == 0 && !preset:
-		return entry, usage("%q is no preset (see `phi mcp presets`); give its command after --, or its URL", name)
+		return entry, usageError("%q is no preset (see `phi mcp presets`); give its command after --, or its URL", name)
 	case len(rest) == 0:
 		entry.Enabled = new(config.Switch(s.Bool("enable")))
 	case len(rest) == 1 && (strings.HasPrefix(rest[0], "http://") || strings.HasPrefix(rest[0], "https://")):
@@ -83,7 +83,7 @@ func newEntry(s *session, name string, rest []string) (config.Entry, error) {
 			entry.Args = rest[1:]
 		}
 		if _, err := os.Stat(rest[0]); err != nil && len(rest) == 1 && strings.Contains(rest[0], " ") && !strings.ContainsAny(strings.Fields(rest[0] + " .")[0], `/\`) {
-			return entry, usage("the command is a whole command line in quotes; leave the quotes out")
+			return entry, usageError("the command is a whole command line in quotes; leave the quotes out")
 		}
 	}
 	if s.Bool("shared") {
@@ -95,14 +95,14 @@ func newEntry(s *session, name string, rest []string) (config.Entry, error) {
 			value = "${" + key + "}"
 		}
 		if key == "" || entry.URL != "" {
-			return entry, usage("--env takes NAME=VALUE, and goes with a command; a URL takes --header")
+			return entry, usageError("--env takes NAME=VALUE, and goes with a command; a URL takes --header")
 		}
 		entry.Env = with(entry.Env, key, value)
 	}
 	for _, pair := range s.StringSlice("header") {
 		at := strings.IndexAny(pair, ":=")
 		if at < 1 || entry.Command != nil {
-			return entry, usage("--header takes 'NAME: VALUE', and goes with a URL; a command takes --env")
+			return entry, usageError("--header takes 'NAME: VALUE', and goes with a URL; a command takes --env")
 		}
 		entry.Headers = with(entry.Headers, strings.TrimSpace(pair[:at]), strings.TrimSpace(pair[at+1:]))
 	}

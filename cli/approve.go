@@ -11,11 +11,12 @@ import (
 
 	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/cli/internal/terminal"
 )
 
 func approveCommand() command {
 	return command{
-		name: "approve", args: "NAME", summary: "Review and accept changes to a pinned server's tools", run: approve, least: 1, most: 1,
+		name: "approve", args: "NAME", summary: "Review and accept changes to a pinned server's tools", run: approve, minArgs: 1, maxArgs: 1,
 		examples: []string{"approve github"}, flags: []cli.Flag{configFlag(), jsonFlag(), yesFlag("accept the changes without asking")},
 	}
 }
@@ -36,7 +37,7 @@ func approve(s *session) error {
 	case config.Off():
 		return errOff
 	}
-	listing, err := s.pool(c).Server(entry.Name).Live(s.ctx, nil, time.Time{})
+	listing, err := s.openServers(c).pool.Server(entry.Name).Live(s.ctx, nil, time.Time{})
 	if err != nil {
 		return err
 	}
@@ -46,16 +47,13 @@ func approve(s *session) error {
 		return err
 	}
 	differences := compare(accepted, listing)
-	to := s.out
-	if s.Bool("json") {
-		to = s.err
-	}
+	to := s.textOut()
 	for _, d := range differences {
-		to.table([][]cell{{{d.Change + ":", yellow}, {text: d.Tool}}})
-		to.print("%s", d.Diff)
+		to.Table([]terminal.Row{{terminal.Yellow.Cell(d.Change + ":"), terminal.Plain.Cell(d.Tool)}})
+		to.Print("%s", d.Diff)
 	}
 	if len(differences) > 0 {
-		if err = s.insist("Approve these changes?"); err == nil {
+		if err = s.confirmOrFail("Approve these changes?"); err == nil {
 			err = pins.Approve(listing)
 		}
 	}
@@ -64,7 +62,7 @@ func approve(s *session) error {
 		Differences []difference `json:"differences"`
 	}{err == nil, differences}, func() {
 		if err == nil {
-			s.out.line("All tools of %s are approved.", entry.Name)
+			s.out.Line("All tools of %s are approved.", entry.Name)
 		}
 	})
 	return err

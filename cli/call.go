@@ -14,6 +14,7 @@ import (
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/jsonc"
 	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/cli/internal/terminal"
 	"github.com/phi/phi/gateway"
 	"github.com/phi/phi/lazypool"
 	"github.com/phi/phi/lazypool/rpc"
@@ -21,13 +22,13 @@ import (
 
 func callCommand() command {
 	return command{
-		name: "call", args: "SERVER TOOL [JSON | - | KEY=VALUE…]", summary: "Call a tool and print its whole result", run: call, least: 1, most: many,
+		name: "call", args: "SERVER TOOL [JSON | - | KEY=VALUE…]", summary: "Call a tool and print its whole result", run: call, minArgs: 1, maxArgs: many,
 		help: "Values are typed by the tool's schema. Repeat a key for an array, and write a.b=1 for a nested field.\n" +
 			"Images, audio and other binary content are saved to files, whose names are printed.",
 		examples: []string{"call files read_text_file path=README.md head=5", `call files list_directory '{"path": "."}'`},
 		flags: []cli.Flag{
-			configFlag(), toggle("json", "print MCP's result as it came"), yesFlag("confirm the call if a rule asks for that; it never trusts a project"),
-			option("jq", "filter the result by the jq `PROGRAM`"), option("out", "save binary content in `DIR`, not in the temporary folder"),
+			configFlag(), boolFlag("json", "print MCP's result as it came"), yesFlag("confirm the call if a rule asks for that; it never trusts a project"),
+			stringFlag("jq", "filter the result by the jq `PROGRAM`"), stringFlag("out", "save binary content in `DIR`, not in the temporary folder"),
 		},
 	}
 }
@@ -37,7 +38,7 @@ func toolNames(c *config.Config, args []string) (server, tool string, rest []str
 	if c.Server(args[0]) == nil && (strings.Contains(args[0], "/") || strings.HasPrefix(args[0], "mcp__")) {
 		return "", args[0], args[1:], nil
 	} else if len(args) < 2 {
-		return "", "", nil, usage("name a tool too; %s shows them", lazypool.Command("tools", args[0]))
+		return "", "", nil, usageError("name a tool too; %s shows them", lazypool.Command("tools", args[0]))
 	}
 	return args[0], args[1], args[2:], nil
 }
@@ -77,8 +78,8 @@ func call(s *session) error {
 		return err
 	}
 	ctx := gateway.WithProgress(s.ctx, func(p gateway.Progress) {
-		if s.err.terminal {
-			s.err.table([][]cell{cells(faint, strings.TrimSuffix(fmt.Sprintf("%g/%g", p.Progress, p.Total), "/0"), p.Message)})
+		if s.err.IsTerminal() {
+			s.err.Table([]terminal.Row{terminal.Faint.Row(strings.TrimSuffix(fmt.Sprintf("%g/%g", p.Progress, p.Total), "/0"), p.Message)})
 		}
 	})
 	result := g.Call(ctx, "mcp_call", rawjson.Object{
@@ -103,14 +104,14 @@ func jsonArguments(text string) (json.RawMessage, error) {
 			raw, err = jsonc.Decode(raw)
 		}
 		if err != nil {
-			return nil, usage("reading the arguments: %v", err)
+			return nil, usageError("reading the arguments: %v", err)
 		}
 	}
 	if len(bytes.TrimSpace(raw)) == 0 {
 		return nil, nil
 	}
 	if _, err := rawjson.ParseObject(raw); err != nil {
-		return nil, usage("the arguments must be a JSON object, or KEY=VALUE pairs: %v", strings.TrimPrefix(err.Error(), "jsontext: "))
+		return nil, usageError("the arguments must be a JSON object, or KEY=VALUE pairs: %v", strings.TrimPrefix(err.Error(), "jsontext: "))
 	}
 	return raw, nil
 }
@@ -119,7 +120,7 @@ func confirm(s *session, r gateway.Request) gateway.Answer {
 	if s.Bool("yes") {
 		return gateway.Yes
 	}
-	s.err.line("%s", r)
+	s.err.Line("%s", r)
 	switch s.ask("[y]es, [n]o, [a]lways, [d]eny-always?") {
 	case "y", "yes":
 		return gateway.Yes

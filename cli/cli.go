@@ -17,6 +17,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/phi/phi/catalog/search"
+	"github.com/phi/phi/cli/internal/terminal"
 	"github.com/phi/phi/lazypool"
 )
 
@@ -34,7 +35,9 @@ type exit struct {
 
 func (e *exit) Error() string { return e.text }
 
-func usage(format string, args ...any) error { return &exit{exitUsage, fmt.Sprintf(format, args...)} }
+func usageError(format string, args ...any) error {
+	return &exit{exitUsage, fmt.Sprintf(format, args...)}
+}
 
 var errReported = &exit{status: exitFailed}
 
@@ -43,7 +46,7 @@ type command struct {
 	name, args, summary string
 	help                string // what the summary leaves out, if anything
 	examples            []string
-	least, most         int // arguments
+	minArgs, maxArgs    int // arguments
 	flags               []cli.Flag
 	run                 func(*session) error
 	hidden              bool
@@ -51,27 +54,16 @@ type command struct {
 
 const many = 1 << 30
 
-func commands() []command {
-	return []command{
-		serveCommand(), listCommand(), addCommand(), removeCommand(), callCommand(), doctorCommand(),
-		toolsCommand(), inspectCommand(), searchCommand(), logsCommand(), demoCommand(), statsCommand(),
-		ruleCommand("allow"), ruleCommand("deny"), trustCommand(), approveCommand(),
-		importCommand(), installCommand(), uninstallCommand(), presetsCommand(), enableCommand(true), enableCommand(false),
-		loginCommand(), logoutCommand(), stopCommand(), completionCommand(), schemaCommand(),
-		completeCommand(), demoServerCommand(), backgroundCommand(),
-	}
-}
+func stringFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
 
-func option(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
-
-func toggle(name, usage string) cli.Flag {
+func boolFlag(name, usage string) cli.Flag {
 	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
 }
 
-func jsonFlag() cli.Flag { return toggle("json", "print the result as JSON") }
+func jsonFlag() cli.Flag { return boolFlag("json", "print the result as JSON") }
 
 func configFlag() cli.Flag {
-	return option("config", "use the servers in `FILE`, in place of the user's and the project's")
+	return stringFlag("config", "use the servers in `FILE`, in place of the user's and the project's")
 }
 
 func yesFlag(usage string) cli.Flag {
@@ -92,7 +84,7 @@ func Main(args []string) int {
 		return 0
 	}
 	if err.Error() != "" {
-		newOutput(os.Stderr).line("phi: %v", err)
+		terminal.NewOutput(os.Stderr).Line("phi: %v", err)
 	}
 	if e, ok := errors.AsType[*exit](err); ok {
 		return e.status
@@ -102,7 +94,7 @@ func Main(args []string) int {
 
 func app(all []command) *cli.App {
 	badUsage := func(c *cli.Context, err error, _ bool) error {
-		return usage("%v; see `%s --help`", err, c.Command.HelpName)
+		return usageError("%v; see `%s --help`", err, c.Command.HelpName)
 	}
 	mcp := &cli.Command{
 		Name: "mcp", Usage: "Put any number of MCP servers behind three tools", OnUsageError: badUsage,
@@ -113,8 +105,8 @@ func app(all []command) *cli.App {
 			Name: c.name, Usage: c.summary, ArgsUsage: c.args, Flags: c.flags, Hidden: c.hidden, HideHelpCommand: true, OnUsageError: badUsage,
 			Description: strings.TrimSpace(c.help + "\n\nExamples:\n  phi mcp " + strings.Join(c.examples, "\n  phi mcp ")),
 			Action: func(ctx *cli.Context) error {
-				if ctx.NArg() < c.least || ctx.NArg() > c.most {
-					return usage("usage: %s\nFor example: phi mcp %s", strings.TrimSpace("phi mcp "+c.name+" "+c.args), c.examples[0])
+				if ctx.NArg() < c.minArgs || ctx.NArg() > c.maxArgs {
+					return usageError("usage: %s\nFor example: phi mcp %s", strings.TrimSpace("phi mcp "+c.name+" "+c.args), c.examples[0])
 				}
 				return runSession(ctx, c.run)
 			},
@@ -138,7 +130,7 @@ func arrange(all []command, args []string) ([]string, error) {
 		case len(arg) < 2 || arg[0] != '-':
 			words = append(words, arg)
 		case takesValue(all, strings.TrimLeft(arg, "-")) && i+1 == len(args):
-			return nil, usage("the flag %s needs a value", arg)
+			return nil, usageError("the flag %s needs a value", arg)
 		case takesValue(all, strings.TrimLeft(arg, "-")):
 			flags, i = append(flags, arg, args[i+1]), i+1
 		default:
@@ -155,9 +147,9 @@ func arrange(all []command, args []string) ([]string, error) {
 	case slices.Contains(flags, "--version"):
 		return []string{"--version"}, nil
 	case len(words) > 0 && known(words[0]):
-		return nil, usage("did you mean `phi mcp %s`?", words[0])
+		return nil, usageError("did you mean `phi mcp %s`?", words[0])
 	case len(words) > 0 && words[0] != "mcp":
-		return nil, usage("no command %q; see `phi mcp --help`", words[0])
+		return nil, usageError("no command %q; see `phi mcp --help`", words[0])
 	case len(words) > 1 && !known(words[1]):
 		var names []string
 		for _, c := range all {
@@ -165,7 +157,7 @@ func arrange(all []command, args []string) ([]string, error) {
 				names = append(names, c.name)
 			}
 		}
-		return nil, usage("no command %q.%s See `phi mcp --help`", words[1], search.Suggest(words[1], names))
+		return nil, usageError("no command %q.%s See `phi mcp --help`", words[1], search.Suggest(words[1], names))
 	case len(words) <= 2 || slices.Contains(flags, "--help") || slices.Contains(flags, "-h"):
 		return append(words[:min(2, len(words))], flags...), nil
 	}

@@ -36,25 +36,25 @@ compdef _phi phi`,
 
 func completionCommand() command {
 	return command{
-		name: "completion", args: "bash | zsh | fish", summary: "Print a shell's completion script", least: 1, most: 1,
+		name: "completion", args: "bash | zsh | fish", summary: "Print a shell's completion script", minArgs: 1, maxArgs: 1,
 		help:     "It completes commands, flags, and the stored names of servers, tools and parameters.",
 		examples: []string{"completion bash >> ~/.bashrc", "completion zsh >> ~/.zshrc", "completion fish > ~/.config/fish/completions/phi.fish"},
 		run: func(s *session) error {
 			if scripts[s.arg()] == "" {
-				return usage("no completion for %q; there is one for bash, zsh and fish", s.arg())
+				return usageError("no completion for %q; there is one for bash, zsh and fish", s.arg())
 			}
-			s.out.data(scripts[s.arg()])
+			s.out.Data(scripts[s.arg()])
 			return nil
 		},
 	}
 }
 
 func completeCommand() command {
-	return command{name: "complete", hidden: true, least: 1, most: many, examples: []string{"complete -- mcp call ''"}, run: func(s *session) error {
+	return command{name: "complete", hidden: true, minArgs: 1, maxArgs: many, examples: []string{"complete -- mcp call ''"}, run: func(s *session) error {
 		typed := s.args[len(s.args)-1]
 		for _, word := range candidates(s, s.args[:len(s.args)-1], typed) {
 			if strings.HasPrefix(word, typed) && !strings.ContainsAny(word, "\n\t") {
-				s.out.line("%s", word)
+				s.out.Line("%s", word)
 			}
 		}
 		return nil
@@ -86,7 +86,7 @@ func candidates(s *session, before []string, typed string) (found []string) {
 			for _, flag := range c.flags {
 				found = append(found, "--"+flag.Names()[0])
 			}
-		case len(words)-2 < c.most:
+		case len(words)-2 < c.maxArgs:
 			found = arguments(s, c, words[2:])
 		}
 	}
@@ -108,7 +108,7 @@ func arguments(s *session, c command, given []string) (found []string) {
 		return found
 	}
 	cfg := s.source.Load()
-	pool := s.pool(cfg)
+	pool := s.openServers(cfg).pool
 	stored := func(server string) (tools []gateway.Entry) {
 		if cfg.Server(server) != nil && pool.Server(server).Known() != nil {
 			if g, err := s.open(gateway.Options{}); err == nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/cli/internal/demo"
+	"github.com/phi/phi/cli/internal/terminal"
 	"github.com/phi/phi/gateway"
 )
 
@@ -75,10 +76,10 @@ func runDemo(s *session) error {
 		Steps []demoStep `json:"steps"`
 	}{steps}, func() {
 		for _, step := range steps {
-			s.out.table([][]cell{{{"# " + step.About, faint}}, {{step.Tool + " " + step.Arguments, green}}})
-			s.out.line("  %s\n", strings.ReplaceAll(step.Answer, "\n", "\n  "))
+			s.out.Table([]terminal.Row{{terminal.Faint.Cell("# " + step.About)}, {terminal.Green.Cell(step.Tool + " " + step.Arguments)}})
+			s.out.Line("  %s\n", strings.ReplaceAll(step.Answer, "\n", "\n  "))
 		}
-		s.out.line("To put your own servers behind phi: phi mcp install HOST")
+		s.out.Line("To put your own servers behind phi: phi mcp install HOST")
 	})
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/cli/internal/terminal"
 	"github.com/phi/phi/lazypool"
 )
 
@@ -20,7 +21,7 @@ const checksAtOnce = 8
 
 func doctorCommand() command {
 	return command{
-		name: "doctor", args: "[NAME…]", summary: "Check the config, and that each server starts", run: doctor, most: many,
+		name: "doctor", args: "[NAME…]", summary: "Check the config, and that each server starts", run: doctor, maxArgs: many,
 		help:     "It also stores each server's tool list, so that lists and searches start nothing.",
 		examples: []string{"doctor", "doctor files --json"},
 		flags:    []cli.Flag{configFlag(), jsonFlag(), yesFlag("trust the project's config without asking")},
@@ -50,7 +51,7 @@ type checked struct {
 func doctor(s *session) error {
 	d := diagnosis{OK: true, Off: config.Off(), Servers: []checked{}, Errors: []string{}, Warnings: []string{}}
 	if d.Off {
-		report(s, d, func() { s.out.line("phi is off here, by PHI_MCP: it offers no tools and starts no server.") })
+		report(s, d, func() { s.out.Line("phi is off here, by PHI_MCP: it offers no tools and starts no server.") })
 		return nil
 	}
 	c := s.source.Load()
@@ -71,8 +72,9 @@ func doctor(s *session) error {
 			entries = append(entries, entry)
 		}
 	}
-	pool := s.pool(c)
-	d.Servers, d.Warnings = check(s, pool, entries), append(d.Warnings, warnings(s, c, pool)...)
+	servers := s.openServers(c)
+	pool := servers.pool
+	d.Servers, d.Warnings = checkServers(s, servers, entries), append(d.Warnings, warnings(s, c, pool)...)
 	for _, err := range c.Errors {
 		d.Errors = append(d.Errors, err.Error())
 	}
@@ -82,13 +84,13 @@ func doctor(s *session) error {
 	d.OK = len(d.Errors) == 0 && !slices.ContainsFunc(d.Servers, func(c checked) bool { return !c.fine })
 	report(s, d, func() {
 		if printChecks(s, d.Servers); len(c.Servers)+len(d.Errors) == 0 {
-			s.out.line(noServers)
+			s.out.Line(noServers)
 		}
 		for _, text := range d.Warnings {
-			s.out.table([][]cell{{{"warning:", yellow}, {text: text}}})
+			s.out.Table([]terminal.Row{{terminal.Yellow.Cell("warning:"), terminal.Plain.Cell(text)}})
 		}
 		for _, text := range d.Errors {
-			s.out.table([][]cell{{{"error:", red}, {text: text}}})
+			s.out.Table([]terminal.Row{{terminal.Red.Cell("error:"), terminal.Plain.Cell(text)}})
 		}
 	})
 	switch {
@@ -101,12 +103,13 @@ func doctor(s *session) error {
 }
 
 // check starts each server, a few at a time, and stops it again.
-func check(s *session, pool *lazypool.Pool, entries []*config.Server) []checked {
+func checkServers(s *session, servers *serverSet, entries []*config.Server) []checked {
+	pool := servers.pool
 	results := make([]checked, len(entries))
 	var mu sync.Mutex // guards the next two
 	var starting []string
 	finished := 0
-	defer s.err.spin(func() string {
+	defer s.err.Spin(func() string {
 		mu.Lock()
 		defer mu.Unlock()
 		return fmt.Sprintf("%d of %d checked; starting %s", finished, len(entries), strings.Join(starting, ", "))
@@ -149,26 +152,25 @@ func checkOne(s *session, server *lazypool.Server, entry *config.Server) checked
 }
 
 func printChecks(s *session, checks []checked) {
-	rows := make([][]cell, len(checks))
+	rows := make([]terminal.Row, len(checks))
 	for i, c := range checks {
-		mark, detail := cell{"✓", green}, fmt.Sprintf("%s, started in %s", count(c.Tools, "tool"), time.Duration(c.StartMs)*time.Millisecond)
+		mark, detail := terminal.Green.Cell("✓"), fmt.Sprintf("%s, started in %s", count(c.Tools, "tool"), time.Duration(c.StartMs)*time.Millisecond)
 		if c.Cause != "" {
-			mark, detail = cell{"-", faint}, c.Cause
+			mark, detail = terminal.Faint.Cell("-"), c.Cause
 		}
 		if !c.fine {
-			mark = cell{"✗", red}
+			mark = terminal.Red.Cell("✗")
 		}
-		rows[i] = []cell{mark, {text: c.Name}, {string(c.Status), colourOf(c.Status)}, {text: detail}}
+		rows[i] = terminal.Row{mark, terminal.Plain.Cell(c.Name), colourOf(c.Status).Cell(string(c.Status)), terminal.Plain.Cell(detail)}
 	}
-	for i, line := range s.out.align(rows) {
-		s.out.raw(line)
+	s.out.TableWithNotes(rows, func(i int) {
 		for _, text := range checks[i].Stderr {
-			s.out.table([][]cell{cells(faint, "   │", text)})
+			s.out.Table([]terminal.Row{terminal.Faint.Row("   │", text)})
 		}
 		if checks[i].Remedy != "" {
-			s.out.line("   → %s.", checks[i].Remedy)
+			s.out.Line("   → %s.", checks[i].Remedy)
 		}
-	}
+	})
 }
 
 func warnings(s *session, c *config.Config, pool *lazypool.Pool) []string {

@@ -14,7 +14,7 @@ func enableCommand(on bool) command {
 		name, summary = "disable", "Turn a server off, keeping its entry"
 	}
 	return command{
-		name: name, args: "NAME", summary: summary, least: 1, most: 1, examples: []string{name + " playwright"},
+		name: name, args: "NAME", summary: summary, minArgs: 1, maxArgs: 1, examples: []string{name + " playwright"},
 		flags: []cli.Flag{configFlag(), jsonFlag()},
 		run: func(s *session) error {
 			c, entry, err := s.server(s.arg())

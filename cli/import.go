@@ -12,15 +12,16 @@ import (
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/search"
 	"github.com/phi/phi/cli/internal/hosts"
+	"github.com/phi/phi/cli/internal/terminal"
 )
 
 func hostsHelp() string { return "Hosts: " + strings.Join(hosts.Names(), ", ") + "." }
 
-func dryRunFlag() cli.Flag { return toggle("dry-run", "show the plan, and change nothing") }
+func dryRunFlag() cli.Flag { return boolFlag("dry-run", "show the plan, and change nothing") }
 
 func importCommand() command {
 	return command{
-		name: "import", args: "[HOST | FILE]", summary: "Copy servers from other hosts into phi's config", run: importServers, most: 1,
+		name: "import", args: "[HOST | FILE]", summary: "Copy servers from other hosts into phi's config", run: importServers, maxArgs: 1,
 		help:     "With no argument, from every host that is found. The hosts' own files are only read.\n" + hostsHelp(),
 		examples: []string{"import", "import .vscode/mcp.json"},
 		flags:    []cli.Flag{configFlag(), jsonFlag(), dryRunFlag(), yesFlag("trust the servers of a project's FILE without asking")},
@@ -35,7 +36,7 @@ func findHost(name string) (*hosts.Host, error) {
 	if h := hosts.Find(name); h != nil {
 		return h, nil
 	}
-	return nil, usage("no host %q.%s %s", name, search.Suggest(name, hosts.Names()), hostsHelp())
+	return nil, usageError("no host %q.%s %s", name, search.Suggest(name, hosts.Names()), hostsHelp())
 }
 
 func importServers(s *session) error {
@@ -47,7 +48,7 @@ func importServers(s *session) error {
 			h, err = hosts.Recognize(s.places(), file)
 		}
 		if err != nil {
-			return usage("%v", err)
+			return usageError("%v", err)
 		}
 		from = []*hosts.Host{h}
 	}
@@ -70,16 +71,16 @@ func importServers(s *session) error {
 		DryRun  bool          `json:"dryRun"`
 	}{moves, s.Bool("dry-run")}, func() {
 		if printMoves(s.out, moves); len(moves) == 0 && failures == nil {
-			s.out.line("No servers were found.")
+			s.out.Line("No servers were found.")
 		}
 	})
 	if s.Bool("dry-run") {
-		s.err.line("This was a dry run; nothing was changed.")
+		s.err.Line("This was a dry run; nothing was changed.")
 	} else {
 		remindOfTrust(s, moves)
 	}
 	if failures != nil {
-		return usage("%v", failures)
+		return usageError("%v", failures)
 	}
 	return nil
 }
@@ -119,23 +120,23 @@ func onlyFrom(moves []*hosts.Move, p *config.Project) bool {
 		!slices.ContainsFunc(p.Permissions.Allow, func(rule string) bool { return !moved[rule] })
 }
 
-func printMoves(to *output, moves []*hosts.Move) {
+func printMoves(to *terminal.Output, moves []*hosts.Move) {
 	for len(moves) > 0 {
 		first := moves[0]
-		to.line("%s: %s → %s", first.Host, first.From, first.To)
-		var rows [][]cell
+		to.Line("%s: %s → %s", first.Host, first.From, first.To)
+		var rows []terminal.Row
 		for ; len(moves) > 0 && moves[0].From == first.From && moves[0].To == first.To; moves = moves[1:] {
 			m := moves[0]
-			row := []cell{{"  +", green}, {text: m.Name}, {describeMove(m), faint}}
+			row := terminal.Row{terminal.Green.Cell("  +"), terminal.Plain.Cell(m.Name), terminal.Faint.Cell(describeMove(m))}
 			switch m.Outcome {
 			case hosts.Present:
-				row[0], row[2].text = cell{"  =", faint}, "phi has it already"
+				row[0], row[2].Text = terminal.Faint.Cell("  ="), "phi has it already"
 			case hosts.Stays:
-				row[0], row[2] = cell{"  !", yellow}, cell{text: "stays where it is: " + m.Reason}
+				row[0], row[2] = terminal.Yellow.Cell("  !"), terminal.Plain.Cell("stays where it is: "+m.Reason)
 			}
 			rows = append(rows, row)
 		}
-		to.table(rows)
+		to.Table(rows)
 	}
 }
 
@@ -156,6 +157,6 @@ func describeMove(m *hosts.Move) string {
 
 func remindOfTrust(s *session, moves []*hosts.Move) {
 	if p := s.source.Load().Project; p != nil && !p.Trusted && slices.ContainsFunc(moves, func(m *hosts.Move) bool { return m.Project && m.Outcome != hosts.Stays }) {
-		s.err.line("The project's servers are untrusted until you review them with `phi mcp trust`. Check %s for secrets before you commit it.", p.Path)
+		s.err.Line("The project's servers are untrusted until you review them with `phi mcp trust`. Check %s for secrets before you commit it.", p.Path)
 	}
 }

@@ -9,11 +9,11 @@ import (
 
 func inspectCommand() command {
 	return command{
-		name: "inspect", args: "SERVER TOOL", summary: "Show a tool's parameters, as a model sees them", run: browse(inspect), least: 1, most: 2,
+		name: "inspect", args: "SERVER TOOL", summary: "Show a tool's parameters, as a model sees them", run: browse(inspect), minArgs: 1, maxArgs: 2,
 		examples: []string{"inspect files edit_file", "inspect files edit_file --expand edits"},
 		flags: []cli.Flag{
-			configFlag(), toggle("json", "print the server's own definition"),
-			option("expand", "open the parameter at `PATH`, or everything for '*'"),
+			configFlag(), boolFlag("json", "print the server's own definition"),
+			stringFlag("expand", "open the parameter at `PATH`, or everything for '*'"),
 		},
 	}
 }
@@ -29,7 +29,7 @@ func inspect(s *session, g *gateway.Gateway) error {
 	}
 	summary, err := summarize.Tool(found.Definition, s.String("expand"))
 	if err == nil {
-		report(s, found.Definition, func() { s.out.line("%s", summary) })
+		report(s, found.Definition, func() { s.out.Line("%s", summary) })
 	}
 	return err
 }

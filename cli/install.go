@@ -16,7 +16,7 @@ import (
 
 func installCommand() command {
 	return command{
-		name: "install", args: "HOST", summary: "Put a host's servers behind phi", run: install, least: 1, most: 1,
+		name: "install", args: "HOST", summary: "Put a host's servers behind phi", run: install, minArgs: 1, maxArgs: 1,
 		help:     "It imports them, backs up the host's files, and replaces their entries by one for phi.\n" + hostsHelp(),
 		examples: []string{"install claude-code --dry-run", "install cursor"},
 		flags:    []cli.Flag{configFlag(), jsonFlag(), dryRunFlag(), yesFlag("carry out the plan without asking; it never trusts a project")},
@@ -37,7 +37,7 @@ type installation struct {
 func lastingPath() (string, error) {
 	path := executable()
 	if strings.Contains(filepath.ToSlash(path), "/go-build") { // where go run keeps its programs
-		return "", usage("this phi is a temporary one from `go run`; run `go install .`, and then `phi mcp install`")
+		return "", usageError("this phi is a temporary one from `go run`; run `go install .`, and then `phi mcp install`")
 	}
 	self, err := os.Stat(path)
 	link, _ := exec.LookPath("phi")
@@ -58,34 +58,31 @@ func install(s *session) error {
 	}
 	plan, err := h.Plan(s.places(), s.source, "", true)
 	if err != nil {
-		return usage("%v", err)
+		return usageError("%v", err)
 	}
 	edits, err := plan.Edits(phi)
 	if err != nil {
 		return err
 	}
 	done := installation{Servers: append([]*hosts.Move{}, plan.Moves...), Files: edits, Notes: append([]string{}, plan.Notes...), DryRun: s.Bool("dry-run")}
-	to := s.out
-	if s.Bool("json") {
-		to = s.err
-	}
+	to := s.textOut()
 	printMoves(to, plan.Moves)
 	for _, note := range plan.Notes {
-		to.line("%s", note)
+		to.Line("%s", note)
 	}
 	for _, e := range edits {
-		to.line("%s gets one entry for phi (%s) in place of those moved.", e.File, phi)
+		to.Line("%s gets one entry for phi (%s) in place of those moved.", e.File, phi)
 	}
 	if len(edits) == 0 || done.DryRun {
 		report(s, done, func() {
 			if len(edits) == 0 {
-				s.out.line("phi is installed in %s already.", h.Name)
+				s.out.Line("phi is installed in %s already.", h.Name)
 			}
-			s.err.line("Nothing was changed.")
+			s.err.Line("Nothing was changed.")
 		})
 		return nil
 	}
-	if err := s.insist("Go ahead?"); err != nil {
+	if err := s.confirmOrFail("Go ahead?"); err != nil {
 		return err
 	}
 	if done.Files, err = plan.Install(s.ctx, phi); err != nil {
@@ -93,7 +90,7 @@ func install(s *session) error {
 	}
 	for _, e := range done.Files {
 		if e.Backup != "" {
-			to.line("Backed up %s to %s", e.File, e.Backup)
+			to.Line("Backed up %s to %s", e.File, e.Backup)
 		}
 	}
 	return conclude(s, h, done)
@@ -115,15 +112,15 @@ func conclude(s *session, h *hosts.Host, done installation) error {
 	}
 	entries := slices.DeleteFunc(slices.Clone(c.Servers), func(entry *config.Server) bool { return !moved(entry) })
 	if g, err := s.gateway(gateway.Options{}); err == nil && len(entries) > 0 {
-		pool := s.pool(c)
-		done.Checks = check(s, pool, entries)
-		done.Saving = new(measure(s, g, pool, entries))
+		servers := s.openServers(c)
+		done.Checks = checkServers(s, servers, entries)
+		done.Saving = new(measureSaving(s, g, servers, entries))
 	}
 	report(s, done, func() {
 		if printChecks(s, done.Checks); done.Saving != nil && done.Saving.Direct > 0 {
-			s.out.line("%s", done.Saving)
+			s.out.Line("%s", done.Saving)
 		}
-		s.out.line("Installed. Restart %s to use it; `phi mcp uninstall %[1]s` undoes it.", h.Name)
+		s.out.Line("Installed. Restart %s to use it; `phi mcp uninstall %[1]s` undoes it.", h.Name)
 	})
 	remindOfTrust(s, done.Servers)
 	return nil

@@ -3,13 +3,12 @@ package cli
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/urfave/cli/v2"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/cli/internal/terminal"
 	"github.com/phi/phi/lazypool"
 )
 
@@ -40,32 +39,16 @@ type lastStart struct {
 	At     time.Time `json:"at"`
 }
 
-// target shows what an entry runs or reaches, with its variables unexpanded and its secrets masked.
-func target(p config.Process) string {
-	launch, _ := p.Expand()
-	mask := lazypool.Mask(launch)
-	if p.Transport != config.Stdio && p.URL != "" {
-		return mask.Apply(p.URL)
-	}
-	words := make([]string, len(p.Command))
-	for i, word := range p.Command {
-		if words[i] = mask.Apply(word); words[i] == "" || strings.ContainsAny(words[i], " \t\n\"'") {
-			words[i] = shellquote.Join(words[i])
-		}
-	}
-	return strings.Join(words, " ")
-}
-
 func list(s *session) error {
-	c, err := s.load()
+	c, err := s.loadConfig()
 	if err != nil {
 		return err
 	}
 	running, err := lazypool.SharedServers(s.ctx, s.source.Home)
 	if err != nil {
-		s.err.line("The background phi does not answer: %v", err)
+		s.err.Line("The background phi does not answer: %v", err)
 	}
-	pool, servers := s.pool(c), []listed{}
+	pool, servers := s.openServers(c).pool, []listed{}
 	for _, entry := range c.Servers {
 		l := listed{Name: entry.Name, Transport: entry.Transport, Target: target(entry.Process), Description: entry.Description, File: entry.File, Shared: entry.Shared}
 		var failure *lazypool.Failure
@@ -86,27 +69,25 @@ func list(s *session) error {
 		Shared  []lazypool.SharedServer `json:"shared"`
 	}{servers, running}, func() { printServers(s, servers, running) })
 	if config.Off() {
-		s.err.line("PHI_MCP turns phi off here.")
+		s.err.Line("PHI_MCP turns phi off here.")
 	}
 	return nil
 }
 
-const noServers = "No servers are configured. Add one with `phi mcp add NAME -- COMMAND`, or bring your host's with `phi mcp import`."
-
 func printServers(s *session, servers []listed, running []lazypool.SharedServer) {
 	if len(servers) == 0 {
-		s.err.line(noServers)
+		s.err.Line(noServers)
 	}
-	rows, problems := [][]cell{cells(faint, "SERVER", "STATUS", "TOOLS", "LAST START", "RUNS")}, ""
+	rows, problems := []terminal.Row{terminal.Faint.Row("SERVER", "STATUS", "TOOLS", "LAST START", "RUNS")}, ""
 	for _, l := range servers {
-		tools, last := "-", cell{text: "never"}
+		tools, last := "-", terminal.Plain.Cell("never")
 		if l.Tools != nil {
 			tools = number(*l.Tools)
 		}
 		if l.Last != nil {
-			last = cell{l.Last.Status + " " + ago(l.Last.At), colourOf(lazypool.Status(l.Last.Status))}
+			last = colourOf(lazypool.Status(l.Last.Status)).Cell(l.Last.Status + " " + ago(l.Last.At))
 		}
-		rows = append(rows, []cell{{text: l.Name}, {string(l.Status), colourOf(l.Status)}, {text: tools}, last, {l.Target, faint}})
+		rows = append(rows, terminal.Row{terminal.Plain.Cell(l.Name), colourOf(l.Status).Cell(string(l.Status)), terminal.Plain.Cell(tools), last, terminal.Faint.Cell(l.Target)})
 		if l.Cause != "" {
 			problems += fmt.Sprintf("%s: %s. %s.\n", l.Name, l.Cause, forPerson(l.Remedy))
 		} else if l.Last != nil && l.Last.Cause != "" {
@@ -114,37 +95,12 @@ func printServers(s *session, servers []listed, running []lazypool.SharedServer)
 		}
 	}
 	if len(servers) > 0 {
-		s.out.table(rows)
+		s.out.Table(rows)
 	}
 	if problems != "" {
-		s.out.print("\n%s", problems)
+		s.out.Print("\n%s", problems)
 	}
 	for _, r := range running {
-		s.out.line("Shared and running: %s, in %s, started %s, with %s. `phi mcp stop` ends it.", r.Name, r.Dir, ago(r.Since), count(r.Callers, "caller"))
-	}
-}
-
-func colourOf(status lazypool.Status) string {
-	switch status {
-	case lazypool.Connected:
-		return green
-	case lazypool.Failed, lazypool.Crashed:
-		return red
-	case lazypool.Untrusted, lazypool.NeedsLogin:
-		return yellow
-	}
-	return plain
-}
-
-func ago(t time.Time) string {
-	switch age := time.Since(t); {
-	case age < time.Minute:
-		return "just now"
-	case age < time.Hour:
-		return count(int(age.Minutes()), "minute") + " ago"
-	case age < 48*time.Hour:
-		return count(int(age.Hours()), "hour") + " ago"
-	default:
-		return count(int(age.Hours()/24), "day") + " ago"
+		s.out.Line("Shared and running: %s, in %s, started %s, with %s. `phi mcp stop` ends it.", r.Name, r.Dir, ago(r.Since), count(r.Callers, "caller"))
 	}
 }

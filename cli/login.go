@@ -15,16 +15,16 @@ import (
 
 func loginCommand() command {
 	return command{
-		name: "login", args: "NAME", summary: "Log in to a hosted server, by OAuth", run: login, least: 1, most: 1,
+		name: "login", args: "NAME", summary: "Log in to a hosted server, by OAuth", run: login, minArgs: 1, maxArgs: 1,
 		help:     "It opens the program in BROWSER, or else the system's browser.",
 		examples: []string{"login tracker", "login tracker --no-browser"},
-		flags:    []cli.Flag{configFlag(), jsonFlag(), toggle("no-browser", "print the address, and read the redirect from standard input")},
+		flags:    []cli.Flag{configFlag(), jsonFlag(), boolFlag("no-browser", "print the address, and read the redirect from standard input")},
 	}
 }
 
 func logoutCommand() command {
 	return command{
-		name: "logout", args: "NAME", summary: "Forget a login", run: logout, least: 1, most: 1,
+		name: "logout", args: "NAME", summary: "Forget a login", run: logout, minArgs: 1, maxArgs: 1,
 		examples: []string{"logout tracker"}, flags: []cli.Flag{configFlag(), jsonFlag()},
 	}
 }
@@ -36,20 +36,20 @@ func login(s *session) error {
 	} else if config.Off() {
 		return errOff
 	}
-	server := s.pool(c).Server(entry.Name)
+	server := s.openServers(c).pool.Server(entry.Name)
 	if _, failure := server.Status(); failure != nil {
 		return errors.New(forPerson(failure.Error()))
 	}
 	pasted := make(chan string, 1)
 	err = server.Login(s.ctx, func(address string) {
-		s.err.line("To log in to %s, visit:\n\n%s\n", entry.Name, address)
+		s.err.Line("To log in to %s, visit:\n\n%s\n", entry.Name, address)
 		if !s.Bool("no-browser") {
 			go openBrowser(address)
 		}
 		if s.Bool("no-browser") || s.interactive() {
-			s.err.line("If the browser then ends on a page that does not load, paste that page's address here.")
+			s.err.Line("If the browser then ends on a page that does not load, paste that page's address here.")
 			go func() {
-				for line := range s.lines() {
+				for line := range s.in.Lines() {
 					if strings.TrimSpace(line) != "" {
 						pasted <- line
 						return
@@ -77,7 +77,7 @@ func logout(s *session) error {
 	if err != nil {
 		return err
 	}
-	had, err := s.pool(c).Server(entry.Name).Logout(s.ctx)
+	had, err := s.openServers(c).pool.Server(entry.Name).Logout(s.ctx)
 	if err != nil {
 		return fmt.Errorf("cannot log out of %s: %w", entry.Name, err)
 	}

@@ -1,160 +1,109 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
-	"golang.org/x/term"
+	"github.com/kballard/go-shellquote"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
-	"golang.org/x/text/width"
 
-	"github.com/phi/phi/logs"
+	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/cli/internal/terminal"
+	"github.com/phi/phi/lazypool"
 )
 
-// An output is standard output or error. All text passes through
-// logs.Printable on its way, so no server can take over a terminal.
-type output struct {
-	file             *os.File
-	terminal, colour bool
-	used             bool
-}
+const noServers = "No servers are configured. Add one with `phi mcp add NAME -- COMMAND`, " +
+	"or bring your host's with `phi mcp import`."
 
-func newOutput(file *os.File) *output {
-	terminal := term.IsTerminal(int(file.Fd()))
-	return &output{file: file, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
-}
-
-func (o *output) raw(text string) {
-	o.used = true
-	_, _ = o.file.WriteString(text)
-}
-
-func (o *output) print(format string, args ...any) {
-	o.raw(logs.Printable(fmt.Sprintf(format, args...)))
-}
-
-func (o *output) line(format string, args ...any) { o.print(format+"\n", args...) }
-
-// data prints a result, which a pipe gets byte for byte.
-func (o *output) data(text string) {
-	if o.terminal {
-		text = logs.Printable(text)
+// report prints a result: as JSON if that was asked for, else by printText.
+func report[T any](s *session, result T, printText func()) {
+	if s.Bool("json") {
+		s.out.JSON(result)
+		return
 	}
-	if !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	o.raw(text)
+	printText()
 }
 
-func (o *output) json(value any) {
-	var text bytes.Buffer
-	out := json.NewEncoder(&text)
-	out.SetEscapeHTML(false)
-	out.SetIndent("", "  ")
-	_ = out.Encode(value) // phi's own types always encode
-	o.print("%s", &text)  // which leaves it valid JSON
+// A change is the JSON result of a command that edits one thing.
+type change struct {
+	Name    string `json:"name,omitzero"`
+	File    string `json:"file,omitzero"`
+	Changed bool   `json:"changed"`
 }
 
-// The colours, as a terminal numbers them.
-const (
-	plain  = ""
-	faint  = "2"
-	red    = "31"
-	green  = "32"
-	yellow = "33"
-)
-
-// A cell is text in a colour.
-type cell struct{ text, colour string }
-
-func cells(colour string, texts ...string) []cell {
-	row := make([]cell, len(texts))
-	for i, text := range texts {
-		row[i] = cell{text, colour}
-	}
-	return row
+// done reports a change, as JSON or in the given words.
+func (s *session) done(c change, format string, args ...any) error {
+	report(s, c, func() { s.out.Line(format, args...) })
+	return nil
 }
 
-func (o *output) paint(c cell) string {
-	text := logs.Printable(strings.NewReplacer("\n", " ", "\t", " ").Replace(c.text))
-	if o.colour && c.colour != plain {
-		return "\x1b[" + c.colour + "m" + text + "\x1b[0m"
+// textOut returns where text for a person goes: standard output, unless --json needs that for itself.
+func (s *session) textOut() *terminal.Output {
+	if s.Bool("json") {
+		return s.err
 	}
-	return text
+	return s.out
 }
 
-func columns(text string) (n int) {
-	for _, r := range logs.Printable(text) {
-		if n++; width.LookupRune(r).Kind() == width.EastAsianWide {
-			n++
-		}
+// target shows what an entry runs or reaches, with its variables unexpanded and its secrets masked.
+func target(process config.Process) string {
+	launch, _ := process.Expand() // an unset variable has no value to mask
+	mask := lazypool.Mask(launch)
+	if process.Transport != config.Stdio && process.URL != "" {
+		return mask.Apply(process.URL)
 	}
-	return n
+	words := make([]string, len(process.Command))
+	for i, word := range process.Command {
+		words[i] = quoteIfNeeded(mask.Apply(word))
+	}
+	return strings.Join(words, " ")
 }
 
-// align returns rows as lines in columns.
-func (o *output) align(rows [][]cell) []string {
-	widths := map[int]int{}
-	for _, row := range rows {
-		for i, c := range row[:len(row)-1] {
-			widths[i] = max(widths[i], columns(c.text))
-		}
+// quoteIfNeeded quotes a word only if a reader could not otherwise tell where it ends.
+func quoteIfNeeded(word string) string {
+	if word == "" || strings.ContainsAny(word, " \t\n\"'") {
+		return shellquote.Join(word)
 	}
-	lines := make([]string, len(rows))
-	for r, row := range rows {
-		for i, c := range row {
-			lines[r] += o.paint(c) + strings.Repeat(" ", max(0, widths[i]-columns(c.text))+2)
-		}
-		lines[r] = strings.TrimRight(lines[r], " ") + "\n"
-	}
-	return lines
+	return word
 }
 
-func (o *output) table(rows [][]cell) { o.raw(strings.Join(o.align(rows), "")) }
-
-// spin shows what is under way, on a terminal, until stop is called.
-func (o *output) spin(status func() string) (stop func()) {
-	if !o.colour {
-		return func() {}
+func colourOf(status lazypool.Status) terminal.Colour {
+	switch status {
+	case lazypool.Connected:
+		return terminal.Green
+	case lazypool.Failed, lazypool.Crashed:
+		return terminal.Red
+	case lazypool.Untrusted, lazypool.NeedsLogin:
+		return terminal.Yellow
 	}
-	done := make(chan struct{})
-	var spinner sync.WaitGroup
-	spinner.Go(func() {
-		frames, tick := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), time.Tick(100*time.Millisecond)
-		for i := 0; ; i++ {
-			select {
-			case <-tick:
-				room, _, _ := term.GetSize(int(o.file.Fd()))
-				o.raw(fmt.Sprintf("\r\x1b[K%c %.*s", frames[i%len(frames)], max(20, room-4), o.paint(cell{text: status()})))
-			case <-done:
-				if i > 0 {
-					o.raw("\r\x1b[K")
-				}
-				return
-			}
-		}
-	})
-	return sync.OnceFunc(func() {
-		close(done)
-		spinner.Wait()
-	})
+	return terminal.Plain
 }
 
+// number writes 1234 as "1,234".
 func number(n int) string { return message.NewPrinter(language.English).Sprint(n) }
 
+// count writes "1 tool" or "2 tools".
 func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
 	return strconv.Itoa(n) + " " + noun
+}
+
+func ago(t time.Time) string {
+	switch age := time.Since(t); {
+	case age < time.Minute:
+		return "just now"
+	case age < time.Hour:
+		return count(int(age.Minutes()), "minute") + " ago"
+	case age < 48*time.Hour:
+		return count(int(age.Hours()), "hour") + " ago"
+	default:
+		return count(int(age.Hours()/24), "day") + " ago"
+	}
 }
 
 // forPerson rewords advice that was written for a model. The text may be a

@@ -17,7 +17,7 @@ func pairArguments(words []string, definition func() (json.RawMessage, error)) (
 	for i, word := range words {
 		key, value, ok := strings.Cut(word, "=")
 		if !ok || key == "" {
-			return nil, usage("%.60q is no KEY=VALUE pair; put JSON in single quotes, as one argument", word)
+			return nil, usageError("%.60q is no KEY=VALUE pair; put JSON in single quotes, as one argument", word)
 		}
 		pairs[i] = pair{key, value}
 	}
@@ -53,7 +53,7 @@ func object(pairs []pair, at schema.Place) (json.RawMessage, error) {
 		var err error
 		switch field := at.Field(name); {
 		case nested[name] != nil && values[name] != nil, len(values[name]) > 1 && !field.Allows("array"):
-			err = usage("%s is given more than once, and is no array", name)
+			err = usageError("%s is given more than once, and is no array", name)
 		case nested[name] != nil:
 			value, err = object(nested[name], field)
 		default:

@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/cli/internal/terminal"
 )
 
 func presetsCommand() command {
@@ -23,17 +24,17 @@ func presets(s *session) error {
 		Target      string   `json:"target"`
 	}
 	var all []preset
-	rows := [][]cell{cells(faint, "PRESET", "WHAT IT DOES", "VARIABLES")}
+	rows := []terminal.Row{terminal.Faint.Row("PRESET", "WHAT IT DOES", "VARIABLES")}
 	for _, p := range config.Presets {
 		process := p.Settle(p.Name).Process
 		all = append(all, preset{p.Name, p.Description, append([]string{}, process.Variables()...), target(process)})
-		rows = append(rows, cells(plain, p.Name, p.Description, strings.Join(process.Variables(), " ")))
+		rows = append(rows, terminal.Plain.Row(p.Name, p.Description, strings.Join(process.Variables(), " ")))
 	}
 	report(s, struct {
 		Presets []preset `json:"presets"`
 	}{all}, func() {
-		s.out.table(rows)
-		s.err.line("\nAdd one with `phi mcp add NAME --enable`.")
+		s.out.Table(rows)
+		s.err.Line("\nAdd one with `phi mcp add NAME --enable`.")
 	})
 	return nil
 }

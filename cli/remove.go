@@ -10,16 +10,16 @@ import (
 
 func removeCommand() command {
 	return command{
-		name: "remove", args: "NAME", summary: "Remove a server", run: remove, least: 1, most: 1,
+		name: "remove", args: "NAME", summary: "Remove a server", run: remove, minArgs: 1, maxArgs: 1,
 		examples: []string{"remove files"},
-		flags:    []cli.Flag{configFlag(), jsonFlag(), toggle("project", "remove it from the project's file, even if that is not in force")},
+		flags:    []cli.Flag{configFlag(), jsonFlag(), boolFlag("project", "remove it from the project's file, even if that is not in force")},
 	}
 }
 
 // fileOf returns the config file that holds a server.
 func (s *session) fileOf(name string) (string, error) {
 	if s.Bool("project") {
-		return s.target()
+		return s.fileToEdit()
 	}
 	_, entry, err := s.server(name)
 	if err != nil {

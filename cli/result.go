@@ -32,19 +32,19 @@ func printResult(s *session, result gateway.Result) error {
 		case block.Get("data") != nil || block.Get("blob") != nil:
 			path, err := save(s.String("out"), block)
 			if failures = errors.Join(failures, err); err == nil {
-				s.out.line("Saved %s to %s", block.Text("mimeType"), path)
+				s.out.Line("Saved %s to %s", block.Text("mimeType"), path)
 			}
 		case block.Get("text") == nil:
-			s.out.line("%s", strings.TrimSpace(block.Text("uri")+" "+block.Text("name")+" "+block.Text("description")))
+			s.out.Line("%s", strings.TrimSpace(block.Text("uri")+" "+block.Text("name")+" "+block.Text("description")))
 		case result.IsError || i > 0 && strings.HasPrefix(text, "[phi] "):
-			s.err.line("%s", strings.TrimSpace(forPerson(text)))
+			s.err.Line("%s", strings.TrimSpace(forPerson(text)))
 		default:
-			s.out.data(text)
+			s.out.Data(text)
 		}
 		texts = append(texts, text)
 	}
 	if structured := o.Get("structuredContent"); rawjson.KindOf(structured) != "null" && !repeats(structured, o.Get("content"), texts) {
-		s.out.json(structured)
+		s.out.JSON(structured)
 	}
 	return failures
 }

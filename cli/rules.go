@@ -16,10 +16,10 @@ func ruleCommand(list string) command {
 		summary, example = "Refuse calls, and hide their tools", "deny 'mcp__github__delete_*'"
 	}
 	return command{
-		name: list, args: "RULE", summary: summary, least: 1, most: 1,
+		name: list, args: "RULE", summary: summary, minArgs: 1, maxArgs: 1,
 		help:     "A rule is a glob over mcp__<server>__<tool>; SERVER/TOOL is short for one.\nIt replaces the same rule in the opposite list.",
 		examples: []string{example, example + " --remove"},
-		flags:    []cli.Flag{configFlag(), jsonFlag(), toggle("remove", "take the rule back"), toggle("project", "edit the project's rules, not the user's")},
+		flags:    []cli.Flag{configFlag(), jsonFlag(), boolFlag("remove", "take the rule back"), boolFlag("project", "edit the project's rules, not the user's")},
 		run:      func(s *session) error { return editRule(s, list) },
 	}
 }
@@ -27,9 +27,9 @@ func ruleCommand(list string) command {
 func editRule(s *session, list string) error {
 	text := s.arg()
 	if !config.ParseRule(text).Plausible() && !s.Bool("remove") {
-		return usage("%q can match no tool; a rule looks like mcp__SERVER__TOOL, where * stands for any text", text)
+		return usageError("%q can match no tool; a rule looks like mcp__SERVER__TOOL, where * stands for any text", text)
 	}
-	path, err := s.target()
+	path, err := s.fileToEdit()
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func editRule(s *session, list string) error {
 		return s.done(result, "Removed the %s rule %s from %s.", list, text, path)
 	default:
 		if replaced {
-			s.err.line("This replaces the %s rule for the same.", opposite)
+			s.err.Line("This replaces the %s rule for the same.", opposite)
 		}
 		warnOfRule(s, list, config.ParseRule(text))
 		return s.done(result, "%s has the %s rule %s.", path, list, text)
@@ -61,9 +61,9 @@ func editRule(s *session, list string) error {
 // warnOfRule says if a new rule will not do what it seems to.
 func warnOfRule(s *session, list string, rule config.Rule) {
 	c := s.source.Load()
-	pool := s.pool(c)
+	pool := s.openServers(c).pool
 	if !mayMatch(c, pool, rule) {
-		s.err.line("It matches no tool that phi knows of.")
+		s.err.Line("It matches no tool that phi knows of.")
 	}
 	for _, denial := range c.Deny {
 		if list == "allow" && slices.ContainsFunc(c.Servers, func(entry *config.Server) bool {
@@ -72,7 +72,7 @@ func warnOfRule(s *session, list string, rule config.Rule) {
 				return rule.Catches(entry.Name, t.Name) && denial.Catches(entry.Name, t.Name)
 			})
 		}) {
-			s.err.line("The deny rule %s in %s still comes first.", denial.Text, denial.File)
+			s.err.Line("The deny rule %s in %s still comes first.", denial.Text, denial.File)
 		}
 	}
 }

@@ -12,7 +12,7 @@ func schemaCommand() command {
 		examples: []string{"schema > ~/.phi/mcp.schema.json"}, flags: []cli.Flag{jsonFlag()},
 		run: func(s *session) error {
 			schema, err := config.Schema()
-			s.out.data(string(schema))
+			s.out.Data(string(schema))
 			return err
 		},
 	}

@@ -25,14 +25,14 @@ func serveCommand() command {
 		examples: []string{"serve", "serve --http 8080"},
 		flags: []cli.Flag{
 			configFlag(),
-			option("dir", "work in the folder `DIR`, and find the project's config from there"),
+			stringFlag("dir", "work in the folder `DIR`, and find the project's config from there"),
 			&cli.UintFlag{Name: "max-result-chars", Usage: "store and page results over `N` characters; 0 for no limit", DefaultText: "the config's, else 32000"},
-			toggle("read-only", "let through only tools annotated read-only"),
-			toggle("string-args", "declare mcp_call's args as a JSON string, for providers that empty free-form objects"),
-			option("http", "serve at http://`ADDR`/mcp; a bare port binds to loopback"),
+			boolFlag("read-only", "let through only tools annotated read-only"),
+			boolFlag("string-args", "declare mcp_call's args as a JSON string, for providers that empty free-form objects"),
+			stringFlag("http", "serve at http://`ADDR`/mcp; a bare port binds to loopback"),
 			&cli.StringSliceFlag{Name: "allow-host", Usage: "accept `NAME` in Host and Origin, beside localhost and IP addresses"},
-			option("tls-cert", "serve HTTPS with the certificate in `FILE`"),
-			option("tls-key", "the certificate's key, in `FILE`"),
+			stringFlag("tls-cert", "serve HTTPS with the certificate in `FILE`"),
+			stringFlag("tls-key", "the certificate's key, in `FILE`"),
 		},
 	}
 }
@@ -49,9 +49,9 @@ func serve(s *session) error {
 	case s.IsSet("http"):
 		return serveHTTP(s, g)
 	case s.IsSet("tls-cert") || s.IsSet("tls-key") || s.IsSet("allow-host"):
-		return usage("--tls-cert, --tls-key and --allow-host go with --http")
+		return usageError("--tls-cert, --tls-key and --allow-host go with --http")
 	case s.interactive():
-		s.err.line("phi is waiting for an MCP host on standard input. `phi mcp install HOST` sets one up; Ctrl-C ends this.")
+		s.err.Line("phi is waiting for an MCP host on standard input. `phi mcp install HOST` sets one up; Ctrl-C ends this.")
 	}
 	return g.Serve(s.ctx, os.Stdin, os.Stdout)
 }
@@ -63,14 +63,14 @@ func serveHTTP(s *session, g *gateway.Gateway) error {
 	}
 	host, port, err := net.SplitHostPort(address)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
-		return usage("--http takes a port, or HOST:PORT")
+		return usageError("--http takes a port, or HOST:PORT")
 	}
 	host = cmp.Or(host, "127.0.0.1")
 	var secure *tls.Config
 	if s.IsSet("tls-cert") || s.IsSet("tls-key") {
 		pair, err := tls.LoadX509KeyPair(s.String("tls-cert"), s.String("tls-key"))
 		if err != nil {
-			return usage("--tls-cert and --tls-key must name a certificate and its key: %v", err)
+			return usageError("--tls-cert and --tls-key must name a certificate and its key: %v", err)
 		}
 		secure = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
 	}
@@ -86,9 +86,9 @@ func serveHTTP(s *session, g *gateway.Gateway) error {
 	if secure != nil {
 		scheme, listener = "https", tls.NewListener(listener, secure)
 	}
-	s.err.line("Serving at %s://%s/mcp; the bearer token is in %s", scheme, listener.Addr(), from)
+	s.err.Line("Serving at %s://%s/mcp; the bearer token is in %s", scheme, listener.Addr(), from)
 	if secure == nil && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		s.err.line("Without TLS the token crosses the network in the clear; see --tls-cert.")
+		s.err.Line("Without TLS the token crosses the network in the clear; see --tls-cert.")
 	}
 	return g.ListenHTTP(s.ctx, listener, gateway.HTTPOptions{Token: token, Hosts: append(s.StringSlice("allow-host"), host)})
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -9,15 +8,13 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/search"
+	"github.com/phi/phi/cli/internal/terminal"
 	"github.com/phi/phi/gateway"
-	"github.com/phi/phi/lazypool"
 )
 
 // A session is one run of a command.
@@ -26,35 +23,25 @@ type session struct {
 	ctx      context.Context
 	args     []string
 	source   config.Source
-	out, err *output // results, and all else
+	in       *terminal.Input
+	out, err *terminal.Output // results, and all else
 
-	lines   func() <-chan string // of standard input
 	closers []func()
 }
 
 func runSession(c *cli.Context, run func(*session) error) error {
 	source, err := config.Source{File: c.String("config"), Dir: c.String("dir")}.Complete()
 	if err != nil {
-		return usage("%v", err)
+		return usageError("%v", err)
 	}
-	s := &session{Context: c, ctx: c.Context, args: c.Args().Slice(), source: source, out: newOutput(os.Stdout), err: newOutput(os.Stderr)}
-	s.lines = sync.OnceValue(func() <-chan string {
-		lines := make(chan string)
-		go func() {
-			defer close(lines)
-			for in := bufio.NewScanner(os.Stdin); in.Scan(); {
-				lines <- in.Text()
-			}
-		}()
-		return lines
-	})
+	s := &session{Context: c, ctx: c.Context, args: c.Args().Slice(), source: source, in: terminal.NewInput(os.Stdin), out: terminal.NewOutput(os.Stdout), err: terminal.NewOutput(os.Stderr)}
 	defer func() {
 		for _, closer := range s.closers {
 			closer()
 		}
 	}()
-	if err = run(s); err != nil && s.Bool("json") && !s.out.used && err.Error() != "" {
-		s.out.json(struct {
+	if err = run(s); err != nil && s.Bool("json") && !s.out.Written() && err.Error() != "" {
+		s.out.JSON(struct {
 			Error string `json:"error"`
 		}{err.Error()})
 	}
@@ -64,18 +51,18 @@ func runSession(c *cli.Context, run func(*session) error) error {
 // arg returns the first argument, or "".
 func (s *session) arg() string { return s.Args().First() }
 
-// load returns the config, which must be readable.
-func (s *session) load() (*config.Config, error) {
+// loadConfig returns the config, which must be readable.
+func (s *session) loadConfig() (*config.Config, error) {
 	c := s.source.Load()
 	if len(c.Errors) > 0 {
-		return c, usage("%v", errors.Join(c.Errors...))
+		return c, usageError("%v", errors.Join(c.Errors...))
 	}
 	return c, nil
 }
 
 // server returns the config and the server of that name.
 func (s *session) server(name string) (*config.Config, *config.Server, error) {
-	c, err := s.load()
+	c, err := s.loadConfig()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -104,7 +91,7 @@ func executable() string {
 
 // gateway returns the same gateway that a model gets, with no limit on results.
 func (s *session) gateway(opts gateway.Options) (*gateway.Gateway, error) {
-	if _, err := s.load(); err != nil {
+	if _, err := s.loadConfig(); err != nil {
 		return nil, err
 	} else if config.Off() {
 		return nil, errOff
@@ -122,40 +109,32 @@ func (s *session) open(opts gateway.Options) (*gateway.Gateway, error) {
 	return g, err
 }
 
-// pool is for commands that look after servers and call no tool.
-func (s *session) pool(c *config.Config) *lazypool.Pool {
-	p := lazypool.New(lazypool.Options{Home: s.source.Home, Executable: executable(), Impatient: true})
-	p.Configure(c.Servers)
-	s.closers = append(s.closers, p.Close)
-	return p
-}
-
 // interactive reports whether a person can be asked.
-func (s *session) interactive() bool { return s.err.terminal && term.IsTerminal(int(os.Stdin.Fd())) }
+func (s *session) interactive() bool { return s.err.IsTerminal() && s.in.IsTerminal() }
 
 // ask returns the person's answer in lower case, or "" if they give none.
 func (s *session) ask(question string) string {
-	s.err.print("%s ", question)
+	s.err.Print("%s ", question)
 	select {
-	case line, open := <-s.lines():
+	case line, open := <-s.in.Lines():
 		if open {
 			return strings.ToLower(strings.TrimSpace(line))
 		}
 	case <-s.ctx.Done():
 	}
-	s.err.line("")
+	s.err.Line("")
 	return ""
 }
 
-// agree asks a yes-or-no question, unless --yes has answered it. Without a terminal the answer is no.
-func (s *session) agree(question string) bool {
+// confirm asks a yes-or-no question, unless --yes has answered it. Without a terminal the answer is no.
+func (s *session) confirm(question string) bool {
 	return s.Bool("yes") || s.interactive() && slices.Contains([]string{"y", "yes"}, s.ask(question+" [y/N]"))
 }
 
-// insist is agree, with an error for a no.
-func (s *session) insist(question string) error {
+// confirmOrFail is confirm, with an error for a no.
+func (s *session) confirmOrFail(question string) error {
 	switch {
-	case s.agree(question):
+	case s.confirm(question):
 		return nil
 	case s.interactive():
 		return errors.New("nothing was changed")
@@ -163,45 +142,24 @@ func (s *session) insist(question string) error {
 	return errors.New("nothing was changed, since there is no terminal to ask at; pass --yes to go ahead")
 }
 
-// report prints a result: as JSON if that was asked for, else by text.
-func report[T any](s *session, result T, text func()) {
-	if s.Bool("json") {
-		s.out.json(result)
-	} else {
-		text()
-	}
-}
-
-// A change is the JSON result of a command that edits one thing.
-type change struct {
-	Name    string `json:"name,omitzero"`
-	File    string `json:"file,omitzero"`
-	Changed bool   `json:"changed"`
-}
-
-func (s *session) done(c change, format string, args ...any) error {
-	report(s, c, func() { s.out.line(format, args...) })
-	return nil
-}
-
 // edit changes a config file, which must be readable.
 func (s *session) edit(path string, change func(*config.Editor) error) error {
 	if _, err := config.Preview(path); err != nil {
-		return usage("%v; the file was left as it is", err)
+		return usageError("%v; the file was left as it is", err)
 	}
 	return s.source.Edit(s.ctx, path, change)
 }
 
-// target returns the file that an edit goes to.
-func (s *session) target() (string, error) {
+// fileToEdit returns the file that an edit goes to.
+func (s *session) fileToEdit() (string, error) {
 	project, _ := s.source.ProjectFile()
 	switch {
 	case !s.Bool("project"):
 		return cmp.Or(s.source.File, s.source.UserFile()), nil
 	case s.source.File != "":
-		return "", usage("give --project or --config, not both")
+		return "", usageError("give --project or --config, not both")
 	case project == s.source.UserFile():
-		return "", usage("the home folder is no project; leave out --project")
+		return "", usageError("the home folder is no project; leave out --project")
 	}
 	return project, nil
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/cli/internal/terminal"
 	"github.com/phi/phi/gateway"
-	"github.com/phi/phi/lazypool"
 	"github.com/phi/phi/logs"
 	"github.com/phi/phi/summarize"
 )
@@ -73,7 +73,8 @@ func definitionTokens(definition []byte) int {
 }
 
 // measure compares the servers that are listed already. It starts none.
-func measure(s *session, g *gateway.Gateway, pool *lazypool.Pool, entries []*config.Server) saving {
+func measureSaving(s *session, g *gateway.Gateway, servers *serverSet, entries []*config.Server) saving {
+	pool := servers.pool
 	sum := saving{Phi: tokens(g.Instructions()), Servers: []serverCost{}, Missing: []string{}}
 	for _, t := range g.Tools() {
 		sum.Phi += definitionTokens(rawjson.Object{
@@ -113,9 +114,10 @@ func (sum saving) String() string {
 
 func stats(s *session, g *gateway.Gateway) error {
 	c := s.source.Load()
-	pool := s.pool(c)
-	check(s, pool, slices.DeleteFunc(slices.Clone(c.Servers), func(entry *config.Server) bool { return pool.Server(entry.Name).Known() != nil }))
-	sum := measure(s, g, pool, c.Servers)
+	servers := s.openServers(c)
+	pool := servers.pool
+	checkServers(s, servers, slices.DeleteFunc(slices.Clone(c.Servers), func(entry *config.Server) bool { return pool.Server(entry.Name).Known() != nil }))
+	sum := measureSaving(s, g, servers, c.Servers)
 	calls, err := logs.ReadCalls(s.source.Home)
 	if err != nil {
 		return err
@@ -126,19 +128,19 @@ func stats(s *session, g *gateway.Gateway) error {
 		Tools []*toolUse `json:"tools"`
 	}{sum, uses}, func() {
 		if len(c.Servers) == 0 {
-			s.err.line(noServers)
+			s.err.Line(noServers)
 			return
 		}
-		rows := [][]cell{cells(faint, "SERVER", "TOOLS", "DIRECT", "PHI LIST", "PHI INSPECT", "")}
+		rows := []terminal.Row{terminal.Faint.Row("SERVER", "TOOLS", "DIRECT", "PHI LIST", "PHI INSPECT", "")}
 		for _, cost := range sum.Servers {
-			bar := cell{colour: yellow}
-			if s.out.terminal {
-				bar.text = strings.Repeat("█", (30*cost.Direct+sum.Servers[0].Direct-1)/max(1, sum.Servers[0].Direct))
+			bar := terminal.Yellow.Cell("")
+			if s.out.IsTerminal() {
+				bar.Text = strings.Repeat("█", (30*cost.Direct+sum.Servers[0].Direct-1)/max(1, sum.Servers[0].Direct))
 			}
-			rows = append(rows, append(cells(plain, cost.Name, number(cost.Tools), number(cost.Direct), number(cost.List), number(cost.Inspect)), bar))
+			rows = append(rows, append(terminal.Plain.Row(cost.Name, number(cost.Tools), number(cost.Direct), number(cost.List), number(cost.Inspect)), bar))
 		}
-		s.out.table(rows)
-		s.out.line("\n%s\nA list or an inspect is paid for only when the model asks for it.", sum)
+		s.out.Table(rows)
+		s.out.Line("\n%s\nA list or an inspect is paid for only when the model asks for it.", sum)
 		printUses(s, uses)
 	})
 	return nil
@@ -173,13 +175,13 @@ func tally(calls []logs.Call) []*toolUse {
 }
 
 func printUses(s *session, uses []*toolUse) {
-	rows := [][]cell{cells(faint, "TOOL", "CALLS", "ERRORS", "REFUSED", "MEDIAN", "95%")}
+	rows := []terminal.Row{terminal.Faint.Row("TOOL", "CALLS", "ERRORS", "REFUSED", "MEDIAN", "95%")}
 	for _, u := range uses {
-		rows = append(rows, cells(plain, u.Server+"/"+u.Tool, number(u.Calls), number(u.Errors), number(u.Refused),
+		rows = append(rows, terminal.Plain.Row(u.Server+"/"+u.Tool, number(u.Calls), number(u.Errors), number(u.Refused),
 			fmt.Sprintf("%.1f ms", u.MedianMs), fmt.Sprintf("%.1f ms", u.P95Ms)))
 	}
 	if len(uses) > 0 {
-		s.out.line("")
-		s.out.table(rows)
+		s.out.Line("")
+		s.out.Table(rows)
 	}
 }

@@ -25,7 +25,7 @@ func stopCommand() command {
 // backgroundCommand is what lazypool.Detach runs. It starts itself once more
 // and exits, so that the lasting process is nobody's child.
 func backgroundCommand() command {
-	return command{name: "background", hidden: true, least: 1, most: 2, examples: []string{"background HOME"}, run: func(s *session) error {
+	return command{name: "background", hidden: true, minArgs: 1, maxArgs: 2, examples: []string{"background HOME"}, run: func(s *session) error {
 		if len(s.args) == 1 {
 			_, err := lazypool.Detach(executable(), s.arg(), "detached")
 			return err

@@ -12,7 +12,7 @@ import (
 
 func toolsCommand() command {
 	return command{
-		name: "tools", args: "SERVER", summary: "List a server's tools", least: 1, most: 1,
+		name: "tools", args: "SERVER", summary: "List a server's tools", minArgs: 1, maxArgs: 1,
 		examples: []string{"tools files"}, flags: []cli.Flag{configFlag(), jsonFlag()},
 		run: browse(func(s *session, g *gateway.Gateway) error {
 			tools, err := g.List(s.ctx, s.arg())
@@ -23,7 +23,7 @@ func toolsCommand() command {
 				Tools []gateway.Entry `json:"tools"`
 			}{tools}, func() {
 				for _, tool := range tools {
-					s.out.line("%s", summarize.Line(tool.Definition))
+					s.out.Line("%s", summarize.Line(tool.Definition))
 				}
 			})
 			return nil

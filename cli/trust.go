@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/cli/internal/terminal"
 	"github.com/phi/phi/logs"
 )
 
@@ -21,12 +22,12 @@ func trustCommand() command {
 		name: "trust", summary: "Review the project's .phi/mcp.json, and put it in force", run: trust,
 		help:     "Trust holds for this folder and this content; any edit not made through phi ends it.",
 		examples: []string{"trust", "trust --remove"},
-		flags:    []cli.Flag{jsonFlag(), yesFlag("trust it without asking"), toggle("remove", "end the trust")},
+		flags:    []cli.Flag{jsonFlag(), yesFlag("trust it without asking"), boolFlag("remove", "end the trust")},
 	}
 }
 
 func trust(s *session) error {
-	c, err := s.load()
+	c, err := s.loadConfig()
 	p := c.Project
 	switch {
 	case p == nil:
@@ -39,12 +40,9 @@ func trust(s *session) error {
 	case err != nil:
 		return err
 	}
-	to := s.out
-	if s.Bool("json") {
-		to = s.err
-	}
+	to := s.textOut()
 	if showProject(to, p); !p.Trusted {
-		if err := s.insist("Trust it?"); err != nil {
+		if err := s.confirmOrFail("Trust it?"); err != nil {
 			return err
 		}
 	}
@@ -56,17 +54,17 @@ func trust(s *session) error {
 
 // offerTrust asks on the spot. A no is not an error: the command goes on without the project.
 func offerTrust(s *session, p *config.Project) error {
-	if showProject(s.err, p); s.agree("Trust it?") {
+	if showProject(s.err, p); s.confirm("Trust it?") {
 		return s.source.Trust(s.ctx, p)
 	}
 	return nil
 }
 
 // showProject prints all that trust would put in force.
-func showProject(to *output, p *config.Project) {
-	to.line("%s would have phi:", p.Path)
+func showProject(to *terminal.Output, p *config.Project) {
+	to.Line("%s would have phi:", p.Path)
 	item := func(depth int, format string, args ...any) {
-		to.table([][]cell{{{text: strings.Repeat("  ", depth) + strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", `\n`)}}})
+		to.Table([]terminal.Row{{terminal.Plain.Cell(strings.Repeat("  ", depth) + strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", `\n`))}})
 	}
 	for _, server := range p.Servers {
 		hide := veil(server.Process)

@@ -12,7 +12,7 @@ import (
 
 func uninstallCommand() command {
 	return command{
-		name: "uninstall", args: "HOST", summary: "Give a host its servers back", run: uninstall, least: 1, most: 1,
+		name: "uninstall", args: "HOST", summary: "Give a host its servers back", run: uninstall, minArgs: 1, maxArgs: 1,
 		help:     "A file that is unchanged since install gets its original bytes; otherwise later edits are kept.\nphi's own config stays as it is.",
 		examples: []string{"uninstall cursor"},
 		flags:    []cli.Flag{jsonFlag(), dryRunFlag(), yesFlag("go ahead without asking, as it does without a terminal")},
@@ -32,7 +32,7 @@ func uninstall(s *session) error {
 	}
 	if !s.Bool("dry-run") {
 		if s.interactive() {
-			err = s.insist(fmt.Sprintf("Give %s its servers back?", h.Name))
+			err = s.confirmOrFail(fmt.Sprintf("Give %s its servers back?", h.Name))
 		}
 		if err == nil {
 			restored, err = h.Uninstall(s.ctx, s.source, false)
@@ -50,11 +50,11 @@ func uninstall(s *session) error {
 			if r.Exact {
 				how = "exactly as it was"
 			}
-			s.out.line("%s: %s back, %s.", r.File, cmp.Or(strings.Join(r.Servers, ", "), "no servers to put"), how)
+			s.out.Line("%s: %s back, %s.", r.File, cmp.Or(strings.Join(r.Servers, ", "), "no servers to put"), how)
 		}
 	})
 	if s.Bool("dry-run") {
-		s.err.line("This was a dry run; nothing was changed.")
+		s.err.Line("This was a dry run; nothing was changed.")
 	}
 	return nil
 }
