@@ -140,3 +140,12 @@ func (e *Envelope) unnest(o rawjson.Object, s *Schema) rawjson.Object {
 	}
 	return o
 }
+
+// Plain returns the envelope of a call whose names and arguments are apart already.
+func Plain(server, tool string, arguments json.RawMessage) Envelope {
+	e := Envelope{Server: server, Tool: tool}
+	if arguments != nil {
+		e.rest = rawjson.Object{rawjson.Field("args", arguments)}
+	}
+	return e
+}
