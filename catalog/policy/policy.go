@@ -1,0 +1,156 @@
+// Package policy decides whether a server may be started, and whether a tool
+// may be seen and called. Every such question goes to a [Judge], which weighs
+// the rules, the pins, and what a server says of its own tools.
+//
+// It is not part of phi's promised Go API.
+package policy
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/phi/phi/catalog"
+	"github.com/phi/phi/catalog/config"
+)
+
+// Limits restrict a gateway further than its config does.
+type Limits struct {
+	// ReadOnly lets through only tools that are annotated read-only.
+	ReadOnly bool
+	// Subsets narrow a sub-agent. A tool must be in each of them.
+	Subsets []Subset
+}
+
+// A Subset maps servers' names to rules for those of their tools that are in it.
+type Subset map[string][]config.Rule
+
+// A Judge decides by one config. It is safe for concurrent use.
+type Judge struct {
+	config *config.Config
+	limits Limits
+
+	mu      sync.Mutex // guards the rest
+	rulings map[string]*rulings
+	pins    map[string]*catalog.Pins
+}
+
+// rulings remember the decisions on one server's listing, pins aside, so that
+// a list does not cost tools × rules each time.
+type rulings struct {
+	listing *catalog.Listing
+	byTool  map[*catalog.Tool]Decision
+}
+
+// New returns the judge of a config.
+func New(c *config.Config, limits Limits) *Judge {
+	return &Judge{
+		config:  c,
+		limits:  limits,
+		rulings: map[string]*rulings{},
+		pins:    map[string]*catalog.Pins{},
+	}
+}
+
+// Config returns the config that it decides by.
+func (j *Judge) Config() *config.Config { return j.config }
+
+// Sees reports whether a server exists at all for this judge's gateway.
+func (j *Judge) Sees(server string) bool {
+	for _, subset := range j.limits.Subsets {
+		if len(subset[server]) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Start denies a server if no tool that it could have may be called, since
+// there is then no reason to start it.
+func (j *Judge) Start(s *config.Server) Decision {
+	catchesAll := func(rule config.Rule) bool { return rule.CatchesAll(s.Name) }
+	if d, denied := j.denial(s, catchesAll); denied {
+		return d
+	}
+	mayCatch := func(rule config.Rule) bool { return rule.MayCatch(s.Name) }
+	deniedByDefault := s.Permission == "" && j.config.Default == config.Deny
+	if deniedByDefault && !slices.ContainsFunc(slices.Concat(j.config.Allow, j.config.Ask), mayCatch) {
+		return j.byLevel(s)
+	}
+	return Decision{Verdict: Allow}
+}
+
+// Name judges a tool as far as that can be done without starting its server.
+// known is the server's stored listing, and may be nil.
+func (j *Judge) Name(s *config.Server, known *catalog.Listing, name string) Decision {
+	if tool := known.Tool(name); tool != nil {
+		return j.ruling(s, known, tool)
+	}
+	return j.byRules(s, name, true)
+}
+
+// Tool judges one of the tools in a server's listing.
+func (j *Judge) Tool(ctx context.Context, s *config.Server, l *catalog.Listing, tool *catalog.Tool) Decision {
+	d := j.ruling(s, l, tool)
+	if d.Denied() || !s.Pin {
+		return d
+	}
+	accepted, err := j.Pins(s).Load(ctx, l)
+	if err != nil || !accepted.Covers(tool) {
+		return Decision{Verdict: Deny, Rule: Pinned, Err: err}
+	}
+	return d
+}
+
+// Visible returns the tools that a model may know of, and how many more the pins hold back.
+func (j *Judge) Visible(ctx context.Context, s *config.Server, l *catalog.Listing) (tools []*catalog.Tool, held int) {
+	var accepted catalog.Accepted
+	if s.Pin {
+		accepted, _ = j.Pins(s).Load(ctx, l) // pins that cannot be read cover nothing
+	}
+	for i := range l.Tools {
+		tool := &l.Tools[i]
+		switch {
+		case j.ruling(s, l, tool).Denied():
+		case s.Pin && !accepted.Covers(tool):
+			held++
+		default:
+			tools = append(tools, tool)
+		}
+	}
+	return tools, held
+}
+
+// Pins returns the definitions that the user has accepted of a server.
+func (j *Judge) Pins(s *config.Server) *catalog.Pins {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.pins[s.Name] == nil {
+		j.pins[s.Name] = catalog.OpenPins(j.config.Source.Home, s)
+	}
+	return j.pins[s.Name]
+}
+
+func (j *Judge) ruling(s *config.Server, l *catalog.Listing, tool *catalog.Tool) Decision {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	known := j.rulings[s.Name]
+	if known == nil || known.listing != l {
+		known = &rulings{listing: l, byTool: map[*catalog.Tool]Decision{}}
+		j.rulings[s.Name] = known
+	}
+	d, decided := known.byTool[tool]
+	if !decided {
+		d = withMarks(j.byRules(s, tool.Name, tool.ReadOnly), tool)
+		known.byTool[tool] = d
+	}
+	return d
+}
+
+// Remember saves a person's lasting answer, Allow or Deny, as a rule in their own config.
+func (j *Judge) Remember(ctx context.Context, server, tool string, verdict Verdict) error {
+	source := j.config.Source
+	return source.Edit(ctx, source.UserFile(), func(e *config.Editor) error {
+		return e.AddRule(string(verdict), j.config.RuleFor(server, tool))
+	})
+}

@@ -1,0 +1,45 @@
+package policy
+
+import (
+	"strings"
+
+	"github.com/phi/phi/catalog/config"
+)
+
+// Via judges a tool of the server "phi" that reaches s, such as read_resource.
+// It is judged as if s had it. Rules that restrict it under phi's name count
+// too, though an ask gives way to an allow rule for this very server and tool.
+func (j *Judge) Via(s *config.Server, tool string) Decision {
+	asServer := j.byRules(s, tool, true)
+	asPhi := j.underPhi(tool, func(rule config.Rule) bool { return rule.Catches(config.Reserved, tool) })
+	stricter := asPhi.Verdict == Ask && asServer.Verdict == Allow && !asServer.exact
+	if asPhi.Denied() || stricter {
+		return asPhi
+	}
+	return asServer
+}
+
+// Own judges a tool of the server "phi" that reaches no server by itself, such
+// as run. Only rules that name phi count: the others meet a script's calls.
+func (j *Judge) Own(tool string) Decision {
+	return j.underPhi(tool, func(rule config.Rule) bool { return NamesOwn(rule, tool) })
+}
+
+// NamesOwn reports whether a rule names a tool of the server "phi" by that
+// server's name, and not by a wildcard.
+func NamesOwn(rule config.Rule, tool string) bool {
+	return rule.Catches(config.Reserved, tool) && strings.Contains(rule.Text, config.Reserved)
+}
+
+func (j *Judge) underPhi(tool string, catches func(config.Rule) bool) Decision {
+	if d, denied := j.denial(&config.Server{Name: config.Reserved}, catches); denied {
+		return d
+	}
+	if allowance, _ := j.allowance(config.Reserved, tool); allowance.exact {
+		return allowance
+	}
+	if d, asked := first(j.config.Ask, Ask, catches); asked {
+		return d
+	}
+	return Decision{Verdict: Allow}
+}

@@ -1,0 +1,106 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/phi/phi/catalog/config"
+)
+
+// byRules takes the steps in the order that docs/permissions.md gives.
+func (j *Judge) byRules(s *config.Server, tool string, readOnly bool) Decision {
+	catches := func(rule config.Rule) bool { return rule.Catches(s.Name, tool) }
+	if d, denied := j.denial(s, catches); denied {
+		return d
+	}
+	onlyReads := j.limits.ReadOnly || cmp.Or(s.Permission, j.config.Default) == config.ReadOnly
+	switch {
+	case !j.inSubsets(s.Name, tool):
+		return Decision{Verdict: Deny, Rule: Narrowed}
+	case !s.Offers(tool):
+		return Decision{Verdict: Deny, Rule: "allowedTools", File: s.File}
+	case onlyReads && !readOnly:
+		return Decision{Verdict: Deny, Rule: ReadOnly}
+	}
+
+	allowance, allowed := j.allowance(s.Name, tool)
+	if allowance.exact {
+		return allowance
+	}
+	if d, asked := first(j.config.Ask, Ask, catches); asked {
+		return d
+	}
+	if allowed {
+		return allowance
+	}
+	return j.byLevel(s)
+}
+
+// denial looks for what denies a call whatever the other rules say.
+func (j *Judge) denial(s *config.Server, catches func(config.Rule) bool) (Decision, bool) {
+	if j.config.Closed != nil {
+		return Decision{Verdict: Deny, Rule: Closed, Err: j.config.Closed}, true
+	}
+	if d, denied := first(j.config.Deny, Deny, catches); denied {
+		return d, true
+	}
+	if s.Permission == config.Deny {
+		return j.byLevel(s), true
+	}
+	return Decision{}, false
+}
+
+// allowance returns the allow rule that names the very tool, else the first with a wildcard that does.
+func (j *Judge) allowance(server, tool string) (best Decision, found bool) {
+	for _, rule := range j.config.Allow {
+		grants, exactly := j.config.Grants(rule, server, tool)
+		d := Decision{Verdict: Allow, Rule: rule.Text, File: rule.File, exact: exactly}
+		if exactly {
+			return d, true
+		}
+		if grants && !found {
+			best = d
+			found = true
+		}
+	}
+	return best, found
+}
+
+// byLevel decides by the server's permission, or else the default.
+func (j *Judge) byLevel(s *config.Server) Decision {
+	level := cmp.Or(s.Permission, j.config.Default)
+	d := Decision{Verdict: Allow, Rule: "permissions.default: " + string(level)}
+	if s.Permission != "" {
+		d.Rule = "permission: " + string(level)
+		d.File = s.File
+	}
+	switch level {
+	case config.Confirm:
+		d.Verdict = Ask
+	case config.Deny:
+		d.Verdict = Deny
+	}
+	return d
+}
+
+func (j *Judge) inSubsets(server, tool string) bool {
+	grants := func(rule config.Rule) bool {
+		granted, _ := j.config.Grants(rule, server, tool)
+		return granted
+	}
+	for _, subset := range j.limits.Subsets {
+		if !slices.ContainsFunc(subset[server], grants) {
+			return false
+		}
+	}
+	return true
+}
+
+// first gives the verdict by the first of the rules that matches.
+func first(rules []config.Rule, verdict Verdict, matches func(config.Rule) bool) (Decision, bool) {
+	i := slices.IndexFunc(rules, matches)
+	if i < 0 {
+		return Decision{}, false
+	}
+	return Decision{Verdict: verdict, Rule: rules[i].Text, File: rules[i].File}, true
+}
