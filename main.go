@@ -5,6 +5,10 @@ import (
 	"os"
 
 	"github.com/phi/phi/cli"
+	"github.com/phi/phi/gateway/worker"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() {
+	worker.Main()
+	os.Exit(cli.Main(os.Args[1:]))
+}

@@ -1,0 +1,136 @@
+package child
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// isOwnWorker is set once Serve has returned, which shows that this program can be its own worker.
+var isOwnWorker atomic.Bool
+
+// A Spec says what to start.
+type Spec struct {
+	Kind   string // a key of the table that the worker gives to Serve
+	Limits Limits
+	// AtOnce is how many jobs of this kind may run at a time; more wait. The default is 4.
+	// Each kind has its own count, so a job may wait for one of another kind.
+	AtOnce int
+}
+
+// A Runner starts workers. A nil Runner has none.
+type Runner struct {
+	// otherProgram gives the path of a phi that has shown that it has a worker, or "".
+	otherProgram func() string
+
+	mu    sync.Mutex               // guards slots
+	slots map[string]chan struct{} // by kind: one value for each job that runs
+}
+
+// NewRunner returns a runner whose worker is this program if it has called
+// [Serve], else executable, else the phi on PATH.
+func NewRunner(executable string) *Runner {
+	return &Runner{
+		otherProgram: sync.OnceValue(func() string { return findWorker(cmp.Or(executable, "phi")) }),
+		slots:        map[string]chan struct{}{},
+	}
+}
+
+// Available reports whether there is a worker. If that is another program, the
+// first call runs it once to see.
+func (r *Runner) Available() bool {
+	return r != nil && (isOwnWorker.Load() || r.otherProgram() != "")
+}
+
+// Start starts a job, which ends when ctx does. The caller must close the process.
+// With no worker, the error is [ErrNoWorker].
+func (r *Runner) Start(ctx context.Context, spec Spec) (*Process, error) {
+	if !r.Available() {
+		return nil, ErrNoWorker
+	}
+	slots := r.slotsFor(spec)
+	select {
+	case slots <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	release := func() { <-slots }
+	process, err := start(ctx, r.program(), spec, release)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return process, nil
+}
+
+// Ask runs a job that takes one message and answers with one.
+func (r *Runner) Ask(ctx context.Context, spec Spec, parts ...[]byte) (Message, error) {
+	process, err := r.Start(ctx, spec)
+	if err != nil {
+		return Message{}, err
+	}
+	defer process.Close()
+	if err := process.Send(spec.Kind, parts...); err != nil {
+		return Message{}, err
+	}
+	return process.Receive()
+}
+
+func (r *Runner) slotsFor(spec Spec) chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.slots[spec.Kind] == nil {
+		r.slots[spec.Kind] = make(chan struct{}, cmp.Or(spec.AtOnce, 4))
+	}
+	return r.slots[spec.Kind]
+}
+
+func (r *Runner) program() string {
+	if isOwnWorker.Load() {
+		return ownProgram()
+	}
+	return r.otherProgram()
+}
+
+// ownProgram returns the path of the running program. An upgrade may have
+// replaced or removed its file, and then Linux still has it under /proc.
+func ownProgram() string {
+	const running = "/proc/self/exe"
+	path, _ := os.Executable()
+	runningFile, err := os.Stat(running)
+	if err != nil {
+		return path
+	}
+	if file, err := os.Stat(path); err == nil && os.SameFile(file, runningFile) {
+		return path
+	}
+	return running
+}
+
+// findWorker returns the absolute path of a program that greets as a worker, or "".
+func findWorker(name string) string {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return ""
+	}
+	path, err = filepath.Abs(path)
+	if err != nil {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	process, err := start(ctx, path, Spec{}, func() {})
+	if err != nil {
+		return ""
+	}
+	defer process.Close()
+	if process.readGreeting() != nil {
+		return ""
+	}
+	return path
+}

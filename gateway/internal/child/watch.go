@@ -1,0 +1,76 @@
+package child
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"time"
+)
+
+const (
+	// A job can fill a few megabytes in a millisecond, so a busy one is checked often.
+	busyInterval = 4 * time.Millisecond
+	// The checks count as the job's time, so one that waits is checked seldom.
+	idleInterval = 100 * time.Millisecond
+	// A job is idle once it has used less than a tenth of a processor for this long.
+	idleAfter = 200 * time.Millisecond
+)
+
+// A watch ends the worker at a limit. It measures the whole process from a
+// goroutine of its own, so it needs no help from an interpreter.
+type watch struct {
+	limits  Limits
+	wakeups chan struct{}
+}
+
+func startWatch(limits Limits) *watch {
+	// One processor for the job and one for the watch. On more, Go's collector would use up the job's time.
+	runtime.GOMAXPROCS(2)
+	// Garbage must be collected before it counts as the job's memory.
+	debug.SetMemoryLimit(limits.Memory * 7 / 8)
+
+	// What the worker took to start is not the job's.
+	w := &watch{wakeups: make(chan struct{}, 1)}
+	w.limits.Memory = residentMemory() + limits.Memory
+	w.limits.Time = processorTime() + limits.Time
+	setSystemTimeLimit(w.limits.Time + 2*time.Second)
+	go w.run()
+	return w
+}
+
+// wake says that the job is about to be busy.
+func (w *watch) wake() {
+	select {
+	case w.wakeups <- struct{}{}:
+	default:
+	}
+}
+
+func (w *watch) run() {
+	busyAt := time.Now()
+	usedThen := processorTime()
+	for {
+		interval := busyInterval
+		if time.Since(busyAt) > idleAfter {
+			interval = idleInterval
+		}
+		woken := false
+		select {
+		case <-time.After(interval):
+		case <-w.wakeups:
+			woken = true
+		}
+
+		used := processorTime()
+		if used > w.limits.Time {
+			os.Exit(exitOutOfTime)
+		}
+		if residentMemory() > w.limits.Memory {
+			os.Exit(exitOutOfMemory)
+		}
+		if woken || used-usedThen > idleAfter/10 {
+			busyAt = time.Now()
+			usedThen = used
+		}
+	}
+}
