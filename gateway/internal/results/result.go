@@ -14,6 +14,7 @@ import (
 type Result struct {
 	fields rawjson.Object // all but the content
 	blocks []rawjson.Object
+	notes  []string
 }
 
 // Text returns a result of one block.
@@ -70,12 +71,35 @@ func (r Result) IsError() bool { return string(r.fields.Get("isError")) == "true
 
 // Note adds phi's own words, in a block of their own.
 func (r Result) Note(text string) Result {
-	r.blocks = append(slices.Clip(r.blocks), textBlock("[phi] "+text))
+	r.notes = append(slices.Clip(r.notes), text)
 	return r
 }
 
-// Object closes the result again.
+// Notes returns phi's own words.
+func (r Result) Notes() []string { return r.notes }
+
+// Blocks returns the server's blocks.
+func (r Result) Blocks() []rawjson.Object { return r.blocks }
+
+// Structured returns the structured content, or nil.
+func (r Result) Structured() json.RawMessage { return r.structured() }
+
+// Value returns the whole result as jq and scripts see it.
+func (r Result) Value() (raw []byte, isJSON bool) {
+	raw = whole{text: r.Text(), structured: r.structured()}.json()
+	return raw, json.Valid(raw)
+}
+
+// Object returns the result for a host, with the notes.
 func (r Result) Object() rawjson.Object {
+	for _, note := range r.notes {
+		r.blocks = append(slices.Clip(r.blocks), textBlock("[phi] "+note))
+	}
+	return r.Content()
+}
+
+// Content returns the server's result, without the notes.
+func (r Result) Content() rawjson.Object {
 	blocks := make([]json.RawMessage, len(r.blocks))
 	for i, block := range r.blocks {
 		blocks[i] = block.JSON()
@@ -117,5 +141,5 @@ func (r Result) withText(text []byte) Result {
 		}
 	}
 	others := slices.DeleteFunc(slices.Clone(r.blocks), func(b rawjson.Object) bool { return quotedText(b) != nil })
-	return Result{r.fields.With("structuredContent", nil), append([]rawjson.Object{first}, others...)}
+	return Result{r.fields.With("structuredContent", nil), append([]rawjson.Object{first}, others...), r.notes}
 }

@@ -26,10 +26,10 @@ func TestPagesOfAnyTextJoinToIt(t *testing.T) {
 			page := r.blocks[0].Text("text")
 			if joined += page; utf8.RuneCountInString(page) > limit {
 				t.Fatalf("a page of %d", utf8.RuneCountInString(page))
-			} else if len(r.blocks) == 1 {
+			} else if len(r.notes) == 0 {
 				break
 			}
-			m := next.FindStringSubmatch(r.blocks[1].Text("text"))
+			m := next.FindStringSubmatch(r.notes[0])
 			offset, _ := strconv.Atoi(m[2])
 			r, _ = store.Read(context.Background(), Query{ID: m[1], Offset: offset}, 32000)
 		}
