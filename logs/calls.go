@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"path/filepath"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -38,23 +37,27 @@ type Calls struct {
 	out  zerolog.Logger
 }
 
-func callsPath(home string) string { return filepath.Join(home, "logs", "calls.jsonl") }
-
 // OpenCalls returns the call log in the state folder home. The file is made on the first write.
 func OpenCalls(home string) *Calls {
 	file := &cappedFile{path: callsPath(home), limit: callLogSize}
-	return &Calls{file, zerolog.New(file)}
+	return &Calls{file: file, out: zerolog.New(file)}
 }
 
 // Record appends a call.
 func (c *Calls) Record(call Call) {
-	c.out.Log().Int("v", 1).Time("time", call.Time).Str("server", call.Server).Str("tool", call.Tool).
-		Str("decision", call.Decision).Str("rule", call.Rule).Float64("durationMs", call.DurationMs).
-		Int("argsBytes", call.ArgsBytes).Int("resultBytes", call.ResultBytes).Str("outcome", call.Outcome).Send()
+	c.out.Log().
+		Int("v", 1).
+		Time("time", call.Time).
+		Str("server", call.Server).
+		Str("tool", call.Tool).
+		Str("decision", call.Decision).
+		Str("rule", call.Rule).
+		Float64("durationMs", call.DurationMs).
+		Int("argsBytes", call.ArgsBytes).
+		Int("resultBytes", call.ResultBytes).
+		Str("outcome", call.Outcome).
+		Send()
 }
 
 // Close releases the file.
 func (c *Calls) Close() { c.file.Close() }
-
-// ReadCalls returns the logged calls, oldest first.
-func ReadCalls(home string) ([]Call, error) { return readLines[Call](callsPath(home)) }

@@ -20,8 +20,9 @@ type Cache[T any] struct {
 func (c *Cache[T]) Load() (T, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if now, _ := os.Stat(c.Path); now == nil || !Unchanged(now, c.seen) {
-		c.seen = now
+	info, err := os.Stat(c.Path)
+	if err != nil || !Unchanged(info, c.seen) {
+		c.seen = info
 		c.value, c.err = c.File.Load()
 	}
 	return c.value, c.err

@@ -15,9 +15,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // A File holds one value of type T as JSON, beside the version of its format.
@@ -33,14 +35,15 @@ type envelope[T any] struct {
 
 // Load returns the stored value, or the zero value if there is no file yet.
 func (f File[T]) Load() (T, error) {
-	var stored envelope[T]
 	var zero T
-	raw, err := os.ReadFile(f.Path)
-	if errors.Is(err, fs.ErrNotExist) {
+	raw, err := robustio.ReadFile(f.Path)
+	if Missing(err) {
 		return zero, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return zero, err
 	}
+	var stored envelope[T]
 	err = json.Unmarshal(raw, &stored)
 	switch {
 	case stored.Version > f.Version:
@@ -53,12 +56,18 @@ func (f File[T]) Load() (T, error) {
 	return stored.Data, nil
 }
 
+// Missing reports whether err says that there is no such file, which is also
+// so where a file stands in place of its folder.
+func Missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
 // Save replaces the stored value. Use Update if the new value depends on the old.
 func (f File[T]) Save(value T) error {
 	return replace(f.Path, func(tmp *os.File) error {
 		out := json.NewEncoder(tmp)
 		out.SetEscapeHTML(false)
-		return out.Encode(envelope[T]{f.Version, value})
+		return out.Encode(envelope[T]{Version: f.Version, Data: value})
 	})
 }
 
@@ -90,53 +99,6 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 		return nil, fmt.Errorf("locking %s: %w", path, err)
 	}
 	return func() { _ = lock.Unlock() }, nil
-}
-
-// Write replaces a file's bytes in one step. It writes through a symbolic
-// link and keeps the mode of a file that exists; a new one is private.
-func Write(path string, data []byte) error {
-	return replace(path, func(tmp *os.File) error {
-		_, err := tmp.Write(data)
-		return err
-	})
-}
-
-func replace(path string, fill func(*os.File) error) error {
-	path = Resolve(path)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	tmp, err := os.CreateTemp(filepath.Dir(path), ".phi-*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(tmp.Name())
-	if old, statErr := os.Stat(path); statErr == nil {
-		err = tmp.Chmod(old.Mode().Perm())
-	}
-	if err := errors.Join(err, fill(tmp), tmp.Sync(), tmp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(tmp.Name(), path)
-}
-
-// Resolve follows symbolic links to the file that a write would reach, which
-// need not exist yet.
-func Resolve(path string) string {
-	for range 40 { // a longer chain is a loop
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-			path = filepath.Join(dir, filepath.Base(path))
-		}
-		target, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(path), target)
-		}
-		path = target
-	}
-	return path
 }
 
 // Key digests parts into a name that is safe as a file's and reveals none of them.
