@@ -140,3 +140,10 @@ func TestSIGTERMDrainsCalls(t *testing.T) {
 	must(t, cmd.Wait())
 	equal(t, len(home.Running()), 0)
 }
+
+// initializeWith opens a session with a bearer token, and returns the HTTP status.
+func initializeWith(t *testing.T, address, bearer string) int {
+	t.Helper()
+	body := strings.NewReader(initialize)
+	return status(t, http.DefaultClient, "POST", address, body, "Authorization", "Bearer "+bearer)
+}

@@ -1,0 +1,5 @@
+// Package summarize declares what the released package of that name exports.
+package summarize
+
+func Line(definition []byte) string
+func Tool(definition []byte, expand string) (string, error)
