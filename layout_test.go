@@ -37,6 +37,8 @@ func mayImport(importer, imported string) bool {
 		return true
 	case slices.Contains(leaves, importer):
 		return false
+	case importer == module && imported == module+"/gateway/worker": // worker.Main must run first
+		return true
 	}
 	from, to := roomOf(importer), roomOf(imported)
 	return from == to || slices.Contains(roomImports[from], to)

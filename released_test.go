@@ -42,6 +42,7 @@ var keyedFiles = []struct {
 	{folder: "catalog", parts: []string{"stdio", "", "fake", "-modern", releasedHome + "/project"}},
 	{folder: "catalog", parts: []string{"http", releasedProvider + "/mcp"}},
 	{folder: "catalog", parts: []string{"http", releasedProvider + "/mcp", "X-Team=blue"}},
+	{folder: "catalog", parts: []string{"stdio", "", "fake", "-paged", "COLOUR=red", releasedHome}},
 	{folder: "catalog", parts: []string{releasedHome, "true", "fake", "-paged", "\x00COLOUR=red"}},
 	{folder: "pins", parts: []string{releasedHome + "/.phi/mcp.json", "pinned"}},
 	{folder: "logins", parts: []string{releasedProvider + "/mcp", "", ""}},
