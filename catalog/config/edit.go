@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,18 +19,31 @@ import (
 var ErrExists = errors.New("a server of that name exists")
 
 // An Editor changes one config file and leaves the rest of its text alone.
+// Adding many servers and rules with one Editor takes linear time.
 type Editor struct {
-	doc *jsonc.Document
-
 	// KeepTrust starts true for a project's file that is trusted or new.
 	// Clear it to add what the user has not seen.
 	KeepTrust bool
+
+	doc     *jsonc.Document
+	entries map[string][]string        // each server's path in doc; nil until it is needed
+	rules   map[string]map[string]bool // the globs in each list that has been looked at
+}
+
+func newEditor(doc *jsonc.Document) *Editor {
+	return &Editor{doc: doc, rules: map[string]map[string]bool{}}
+}
+
+// Preview returns an editor of the file at path whose changes go nowhere.
+func Preview(path string) (*Editor, error) {
+	_, doc, err := ReadDocument(path)
+	return newEditor(doc), err
 }
 
 // Edit applies change to the config file at path, under a lock. A file that
-// cannot be read is never overwritten.
+// cannot be read is never overwritten, and nothing is written if change fails.
 func (src Source) Edit(ctx context.Context, path string, change func(*Editor) error) error {
-	unlock, err := statefile.Lock(ctx, filepath.Join(src.Home, "locks", statefile.Key(statefile.Resolve(path))))
+	unlock, err := src.lock(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -38,9 +52,10 @@ func (src Source) Edit(ctx context.Context, path string, change func(*Editor) er
 	if err != nil {
 		return err
 	}
-	root := projectRoot(path)
-	isProject := path != src.UserFile() && path == ProjectFileIn(filepath.Dir(filepath.Dir(path)))
-	e := &Editor{doc: doc, KeepTrust: isProject && (old == nil || src.trusts(root, digest(old)))}
+	isProject := src.isProjectFile(path)
+	e := newEditor(doc)
+	e.KeepTrust = isProject && (old == nil || src.trusts(projectRoot(path), digest(old)))
+
 	before := doc.Bytes()
 	if err := change(e); err != nil {
 		return err
@@ -49,41 +64,63 @@ func (src Source) Edit(ctx context.Context, path string, change func(*Editor) er
 	if bytes.Equal(text, before) {
 		return nil
 	}
-	if !isProject || !e.KeepTrust {
-		return statefile.Write(path, text)
+	if isProject && e.KeepTrust {
+		return src.writeTrusted(ctx, path, old, text)
 	}
-	// Both texts are trusted for a moment, so that a running gateway never
-	// sees the project lapse and stops its servers.
-	if err := src.setTrust(ctx, root, digest(old), digest(text)); err != nil {
-		return err
+	if src.isPrivateFile(path) {
+		if err := makePrivate(path); err != nil {
+			return err
+		}
 	}
-	if err := statefile.Write(path, text); err != nil {
-		return err
-	}
-	return src.setTrust(ctx, root, digest(text))
+	return statefile.Write(path, text)
 }
 
-// Preview returns an editor of the file at path whose changes go nowhere.
-func Preview(path string) (*Editor, error) {
-	_, doc, err := ReadDocument(path)
-	return &Editor{doc: doc}, err
+func (src Source) lock(ctx context.Context, path string) (unlock func(), err error) {
+	return statefile.Lock(ctx, filepath.Join(src.Home, "locks", statefile.Key(statefile.Resolve(path))))
 }
 
-func (e *Editor) entry(name string) (namedEntry, bool) {
-	var l layer
-	l.decode(e.doc)
-	i := slices.IndexFunc(l.entries, func(e namedEntry) bool { return e.Name == name })
-	if i < 0 {
-		return namedEntry{}, false
+// makePrivate closes a file to other users, before a secret is written to it.
+func makePrivate(path string) error {
+	const others = 0o077
+	info, err := os.Stat(path)
+	if err != nil || info.Mode().Perm()&others == 0 {
+		return nil // a new file is private
 	}
-	return l.entries[i], true
+	return os.Chmod(path, info.Mode().Perm()&^others)
+}
+
+// locate returns the path of a server's entry in the document.
+func (e *Editor) locate(name string) (path []string, found bool) {
+	if e.entries == nil {
+		var l layer
+		l.decode(e.doc)
+		e.entries = map[string][]string{}
+		for _, entry := range slices.Backward(l.entries) {
+			e.entries[entry.Name] = entry.at
+		}
+	}
+	path, found = e.entries[name]
+	return slices.Clip(path), found
+}
+
+// EntryJSON returns the JSON of the server of that name, or nil.
+func (e *Editor) EntryJSON(name string) json.RawMessage {
+	path, found := e.locate(name)
+	if !found {
+		return nil
+	}
+	return e.doc.Get(path...)
 }
 
 // Entry returns the server of that name as it is written.
 func (e *Editor) Entry(name string) (Entry, bool) {
-	found, ok := e.entry(name)
-	found.Name = ""
-	return found.Entry, ok
+	raw := e.EntryJSON(name)
+	if raw == nil {
+		return Entry{}, false
+	}
+	entry, _, _ := ParseEntry(raw) // a faulty entry is read as far as it can be
+	entry.Name = ""
+	return entry, true
 }
 
 // Add writes a new server, under the key that the file already uses.
@@ -91,87 +128,129 @@ func (e *Editor) Add(name string, entry Entry) error {
 	if err := entry.Check(name); err != nil {
 		return err
 	}
-	if _, taken := e.entry(name); taken {
+	if _, taken := e.locate(name); taken {
 		return ErrExists
 	}
-	key := serverKeys[max(0, slices.IndexFunc(serverKeys, func(key string) bool { return e.doc.Get(key) != nil }))]
-	if bytes.HasPrefix(e.doc.Get(key), []byte("[")) {
+	key := e.serversKey()
+	if e.doc.Kind(key) == '[' {
 		entry.Name = name
+		e.entries[name] = []string{key, strconv.Itoa(e.doc.Len(key))}
 		return e.doc.Append(entry.written(), key)
 	}
-	return e.doc.Set(entry.written(), key, name)
+	if err := e.doc.Set(entry.written(), key, name); err != nil {
+		return err
+	}
+	e.entries[name] = []string{key, name}
+	return nil
+}
+
+func (e *Editor) serversKey() string {
+	for _, key := range serverKeys {
+		if e.doc.Kind(key) != 0 {
+			return key
+		}
+	}
+	return serverKeys[0]
 }
 
 // written gives a lone command as a string, as people and other hosts write it.
 func (e Entry) written() json.RawMessage {
 	text := encode(e)
-	if len(e.Command) == 1 {
-		program := bytes.TrimSpace(encode(e.Command[0]))
-		text = bytes.Replace(text, slices.Concat([]byte(`"command":[`), program, []byte("]")), slices.Concat([]byte(`"command":`), program), 1)
+	if len(e.Command) != 1 {
+		return text
 	}
-	return text
+	program := string(encode(e.Command[0]))
+	return bytes.Replace(text, []byte(`"command":[`+program+`]`), []byte(`"command":`+program), 1)
 }
 
 // Remove deletes a server and reports whether the file had it.
 func (e *Editor) Remove(name string) bool {
 	removed := false
-	for found, ok := e.entry(name); ok && e.doc.Delete(found.at...); found, ok = e.entry(name) {
+	for {
+		path, found := e.locate(name) // a faulty file may have it twice
+		if !found || !e.doc.Delete(path...) {
+			return removed
+		}
+		e.entries = nil
 		removed = true
 	}
-	return removed
 }
 
 // SetEnabled turns a server on or off, by the key that its entry already uses.
 func (e *Editor) SetEnabled(name string, on bool) error {
-	found, ok := e.entry(name)
-	if !ok {
-		return fmt.Errorf("no server %q", name)
+	entry, found := e.Entry(name)
+	if !found {
+		return noSuchServer(name)
 	}
-	if found.Disabled != nil {
-		if err := e.doc.Set(encode(!on), append(found.at, "disabled")...); err != nil || found.Enabled == nil {
+	if entry.Disabled != nil {
+		if err := e.setKey(name, []string{"disabled"}, encode(!on)); err != nil {
 			return err
 		}
+		if entry.Enabled == nil {
+			return nil
+		}
 	}
-	return e.doc.Set(encode(on), append(found.at, "enabled")...)
+	return e.setKey(name, []string{"enabled"}, encode(on))
 }
 
 // SetPermission sets a server's level.
 func (e *Editor) SetPermission(name string, level Level) error {
-	found, ok := e.entry(name)
-	if !ok {
-		return fmt.Errorf("no server %q", name)
-	}
-	return e.doc.Set(encode(string(level)), append(found.at, "permission")...)
+	return e.setKey(name, []string{"permission"}, encode(string(level)))
 }
 
+func noSuchServer(name string) error { return fmt.Errorf("no server %q", name) }
+
 // HasRule reports whether a list holds a rule.
-func (e *Editor) HasRule(list, rule string) bool { return e.ruleIndex(list, rule) >= 0 }
+func (e *Editor) HasRule(list, rule string) bool { return e.globsIn(list)[ParseRule(rule).glob] }
 
 // AddRule puts a rule in the list "allow", "ask" or "deny", unless it is there.
 func (e *Editor) AddRule(list, rule string) error {
 	if e.HasRule(list, rule) {
 		return nil
 	}
-	return e.doc.Append(encode(rule), "permissions", list)
+	if err := e.doc.Append(encode(rule), "permissions", list); err != nil {
+		return err
+	}
+	e.rules[list][ParseRule(rule).glob] = true
+	return nil
 }
 
 // RemoveRule takes a rule out of a list and reports whether it was there.
 func (e *Editor) RemoveRule(list, rule string) bool {
-	removed := false
-	for e.doc.Delete("permissions", list, strconv.Itoa(e.ruleIndex(list, rule))) {
-		removed = true
+	if !e.HasRule(list, rule) {
+		return false
 	}
-	return removed
+	glob := ParseRule(rule).glob
+	for _, m := range slices.Backward(e.doc.Members("permissions", list)) {
+		if globOf(m) == glob {
+			e.doc.Delete("permissions", list, m.Name)
+		}
+	}
+	delete(e.rules[list], glob)
+	return true
 }
 
-func (e *Editor) ruleIndex(list, rule string) int {
-	if lone := e.doc.Get("permissions", list); bytes.HasPrefix(lone, []byte(`"`)) {
-		_ = e.doc.Set(slices.Concat([]byte("["), lone, []byte("]")), "permissions", list) // valid JSON at a path that exists
+// globsIn returns the set of a list's rules. A lone rule becomes a list of one.
+func (e *Editor) globsIn(list string) map[string]bool {
+	if globs := e.rules[list]; globs != nil {
+		return globs
 	}
-	return slices.IndexFunc(e.doc.Members("permissions", list), func(m jsonc.Member) bool {
-		var text string
-		return json.Unmarshal(m.Value, &text) == nil && ParseRule(text).glob == ParseRule(rule).glob
-	})
+	if e.doc.Kind("permissions", list) == '"' {
+		asList := "[" + string(e.doc.Get("permissions", list)) + "]"
+		_ = e.doc.Set([]byte(asList), "permissions", list) // valid JSON at a path that exists
+	}
+	globs := map[string]bool{}
+	for _, m := range e.doc.Members("permissions", list) {
+		globs[globOf(m)] = true
+	}
+	e.rules[list] = globs
+	return globs
+}
+
+func globOf(rule jsonc.Member) string {
+	var text string
+	_ = json.Unmarshal(rule.Value, &text) // what is no text names nothing
+	return ParseRule(text).glob
 }
 
 func encode[T Entry | bool | string](value T) json.RawMessage {
@@ -179,5 +258,5 @@ func encode[T Entry | bool | string](value T) json.RawMessage {
 	out := json.NewEncoder(&text)
 	out.SetEscapeHTML(false)
 	_ = out.Encode(value) // these types always encode
-	return text.Bytes()
+	return bytes.TrimSpace(text.Bytes())
 }

@@ -1,7 +1,11 @@
 package config
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,118 +14,183 @@ import (
 	"sync"
 )
 
-// A Launch is a Process with its variables expanded. It holds secrets, and is
-// never written to disk.
-type Launch struct {
-	Command    []string
-	Env        map[string]string
-	Dir        string
-	InheritEnv bool
-	Inherited  []string // if not nil, the environment to inherit in place of phi's own
-	URL        string
-	Headers    map[string]string
-	OAuth      OAuth
-	Variables  map[string]string // those that were used, so that their values can be masked
+// An UnsetError reports a variable that an entry needs.
+type UnsetError struct {
+	Name        string // "" if what follows the $ may be a password
+	Field       string
+	MissingFile string // a top-level env file that might have set it
 }
 
-// An UnsetError reports a variable that an entry needs.
-type UnsetError struct{ Name string }
-
-func (e *UnsetError) Error() string { return fmt.Sprintf("the variable %s is not set", e.Name) }
-
-// Expand reads the environment into the process. With an error it still
-// returns all that it could expand.
-func (p Process) Expand() (Launch, error) {
-	x := expander{used: map[string]string{}}
-	l := Launch{
-		Command: x.words(p.Command), Env: x.values(p.Env), Dir: x.text(p.Cwd), InheritEnv: p.InheritEnv,
-		URL: x.text(p.URL), Headers: x.values(p.Headers), OAuth: p.OAuth, Variables: x.used,
+func (e *UnsetError) Error() string {
+	text := fmt.Sprintf("the variable %s is not set", e.Name)
+	if e.Name == "" {
+		text = e.Field + " starts with $, and so names a variable that is not set (write $$ for a literal $)"
 	}
-	for _, field := range []*string{&l.OAuth.ClientID, &l.OAuth.ClientSecret, &l.OAuth.PrivateKey, &l.OAuth.ClientMetadataURL} {
-		*field = x.text(*field)
+	if e.MissingFile != "" {
+		text += ", and the envFile " + e.MissingFile + " does not exist"
 	}
-	if !filepath.IsAbs(l.Dir) {
-		l.Dir = filepath.Join(p.Base, l.Dir)
-	}
-	return l, x.err
+	return text
 }
 
 // EscapeVariables returns the config text that expands to literal.
 func EscapeVariables(literal string) string { return strings.ReplaceAll(literal, "$", "$$") }
 
+// reference matches $$, $NAME, ${NAME}, ${env:NAME} and ${NAME:-default}.
 var reference = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$(?:\$|([A-Za-z_]\w*)|\{(?:env:)?([A-Za-z_]\w*)(:-(?:\$\{[^}]*\}|[^}])*)?\})`)
 })
 
-// Variables returns the names of the variables that the process refers to, sorted.
-func (p Process) Variables() []string {
-	texts := slices.Concat(p.Command, []string{p.Cwd, p.URL, p.OAuth.ClientID, p.OAuth.ClientSecret, p.OAuth.PrivateKey, p.OAuth.ClientMetadataURL})
-	for _, values := range []map[string]Text{p.Env, p.Headers} {
-		for _, value := range values {
-			texts = append(texts, string(value))
+// conventionalName matches a name that is written as variables are, and passwords are not.
+var conventionalName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Z]+$|^[A-Z0-9]+(?:_[A-Z0-9]+)+$`)
+})
+
+func isVariableName(name string) bool {
+	for i, r := range name {
+		isLetter := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r == '_'
+		isDigit := r >= '0' && r <= '9'
+		if !isLetter && (!isDigit || i == 0) {
+			return false
 		}
 	}
-	var names []string
-	for i := 0; i < len(texts); i++ {
-		for _, m := range reference().FindAllStringSubmatch(texts[i], -1) {
-			if name := m[1] + m[2]; name != "" {
-				names, texts = append(names, name), append(texts, m[3])
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return name != ""
 }
 
+// An expander replaces the variables in one process's texts.
 type expander struct {
+	process Process
+	getenv  func(name string) (string, bool)
+	own     map[string]string // the entry's own: its env file's, and its secrets' placeholders
+
+	general     map[string]string // the top-level env files'; nil until one is needed
+	generalErr  error
+	missingFile string
+
 	used map[string]string
-	err  error
+	err  error // the first
 }
 
-func (x *expander) text(text string) string {
-	home := ""
-	if strings.HasPrefix(text, "~/") {
-		if dir, err := os.UserHomeDir(); err == nil {
-			home, text = dir, text[1:]
+func newExpander(p Process) *expander {
+	return &expander{process: p, getenv: getenv, own: map[string]string{}, used: map[string]string{}}
+}
+
+// getenv is os.LookupEnv, but for the reference that a host leaves when it
+// forwards a variable that is not set.
+func getenv(name string) (string, bool) {
+	value, set := os.LookupEnv(name)
+	if value == "${"+name+"}" || value == "${env:"+name+"}" {
+		return "", false
+	}
+	return value, set
+}
+
+func (x *expander) fail(err error) { x.err = cmp.Or(x.err, err) }
+
+// lookup tries the entry's own variables, phi's environment, and last the top-level env files.
+func (x *expander) lookup(name string) (string, bool) {
+	if value, set := x.own[name]; set {
+		return value, true
+	}
+	value, set := x.getenv(name)
+	if value != "" || x.process.Untrusted {
+		return value, set
+	}
+	if x.general == nil {
+		x.loadGeneralEnvFiles()
+	}
+	if value, inFile := x.general[name]; inFile {
+		return value, true
+	}
+	if !set {
+		x.fail(x.generalErr) // the file that could not be read may set it
+	}
+	return value, set
+}
+
+func (x *expander) loadGeneralEnvFiles() {
+	x.general = map[string]string{}
+	for _, file := range slices.Backward(x.process.EnvFiles) {
+		path := file.Resolve()
+		variables, err := ReadEnvFile(path)
+		maps.Copy(x.general, variables)
+		if !errors.Is(err, fs.ErrNotExist) {
+			x.generalErr = cmp.Or(x.generalErr, err)
+		} else if !file.Optional {
+			x.missingFile = path
 		}
 	}
+}
+
+// text expands one value. field says where in the entry it stands.
+func (x *expander) text(field, text string) string {
+	if x.process.Literal {
+		return text
+	}
+	home, text := cutHome(text)
 	if !strings.Contains(text, "$") {
 		return home + text
 	}
 	return home + reference().ReplaceAllStringFunc(text, func(ref string) string {
-		m := reference().FindStringSubmatch(ref)
-		name, braced, fallback := m[1]+m[2], m[2] != "", m[3]
-		value, set := os.LookupEnv(name)
-		if value == "${"+name+"}" || value == "${env:"+name+"}" { // a host that forwards an unset variable leaves its reference
-			value, set = "", false
-		}
-		switch {
-		case ref == "$$":
-			return "$"
-		case fallback != "" && value == "":
-			return x.text(fallback[len(":-"):])
-		case set:
-			x.used[name] = value
-			return value
-		case x.err == nil && (braced || ref == text):
-			x.err = &UnsetError{name}
-		}
-		return ref
+		return x.reference(field, ref, ref == text)
 	})
 }
 
-func (x *expander) words(texts []string) []string {
-	out := make([]string, len(texts))
-	for i, text := range texts {
-		out[i] = x.text(text)
+func (x *expander) reference(field, ref string, isWholeValue bool) string {
+	if ref == "$$" {
+		return "$"
 	}
-	return out
+	match := reference().FindStringSubmatch(ref)
+	bareName, bracedName := match[1], match[2]
+	fallback, hasFallback := strings.CutPrefix(match[3], ":-")
+	name := bareName + bracedName
+
+	value, set := x.lookup(name)
+	switch {
+	case hasFallback && value == "":
+		return x.text(field, fallback)
+	case set:
+		x.used[name] = value
+		return value
+	case bracedName != "", isWholeValue && conventionalName().MatchString(name):
+		x.fail(&UnsetError{Name: name, Field: field, MissingFile: x.missingFile})
+	case isWholeValue:
+		x.fail(&UnsetError{Field: field, MissingFile: x.missingFile})
+	}
+	return ref
 }
 
-func (x *expander) values(texts map[string]Text) map[string]string {
-	out := make(map[string]string, len(texts))
-	for name, text := range texts {
-		out[name] = x.text(string(text))
+func (x *expander) words(field string, texts []string) []string {
+	return mapWords(texts, func(text string) string { return x.text(field, text) })
+}
+
+func (x *expander) values(field string, texts map[string]Text) map[string]string {
+	values := make(map[string]string, len(texts))
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		values[name] = x.text(field+"."+name, string(texts[name]))
 	}
-	return out
+	return values
+}
+
+// cutHome splits "~/notes" into the home folder and "/notes".
+func cutHome(text string) (home, rest string) {
+	if !strings.HasPrefix(text, "~/") {
+		return "", text
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", text
+	}
+	return home, text[len("~"):]
+}
+
+func expandHome(text string) string {
+	home, rest := cutHome(text)
+	return home + rest
+}
+
+func absolute(base, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(base, path)
 }

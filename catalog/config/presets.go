@@ -1,6 +1,9 @@
 package config
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // A Preset is a well-known server, which an entry gets by naming it and giving
 // neither command nor url.
@@ -16,59 +19,82 @@ func npx(pinned string) Words { return Words{"npx", "-y", pinned} }
 
 // Presets are kept by their own makers, at pinned versions.
 var Presets = []Preset{
-	{"brave-search", Entry{
-		Description: "Web, news, image and local search by Brave", IdleTimeoutMs: stateless,
-		Command: npx("@brave/brave-search-mcp-server@2.1.4"), Env: map[string]Text{"BRAVE_API_KEY": "${BRAVE_API_KEY}"},
+	{Name: "brave-search", Entry: Entry{
+		Description:   "Web, news, image and local search by Brave",
+		IdleTimeoutMs: stateless,
+		Command:       npx("@brave/brave-search-mcp-server@2.1.4"),
+		Env:           map[string]Text{"BRAVE_API_KEY": "${BRAVE_API_KEY}"},
 	}},
-	{"chrome-devtools", Entry{
+	{Name: "chrome-devtools", Entry: Entry{
 		Description: "Debug and profile pages in Chrome",
-		Command:     npx("chrome-devtools-mcp@1.13.0"), Args: Words{"--no-usage-statistics"},
+		Command:     npx("chrome-devtools-mcp@1.13.0"),
+		Args:        Words{"--no-usage-statistics"},
 	}},
-	{"context7", Entry{
-		Description: "Current documentation for libraries and frameworks", IdleTimeoutMs: stateless,
-		Command: npx("@upstash/context7-mcp@4.7.1"),
+	{Name: "context7", Entry: Entry{
+		Description:   "Current documentation for libraries and frameworks",
+		IdleTimeoutMs: stateless,
+		Command:       npx("@upstash/context7-mcp@4.7.1"),
 	}},
-	{"database", Entry{
+	{Name: "database", Entry: Entry{
 		Description: "SQL on PostgreSQL, MySQL, SQL Server or SQLite, by DBHub",
-		Command:     npx("@bytebase/dbhub@2.1.0"), Args: Words{"--transport", "stdio"}, Env: map[string]Text{"DSN": "${DATABASE_URL}"},
+		Command:     npx("@bytebase/dbhub@2.1.0"),
+		Args:        Words{"--transport", "stdio"},
+		Env:         map[string]Text{"DSN": "${DATABASE_URL}"},
 	}},
-	{"filesystem", Entry{
-		Description: "Read, write and search files in the working folder", IdleTimeoutMs: stateless,
-		Command: npx("@modelcontextprotocol/server-filesystem@2026.8.31"), Args: Words{"."},
+	{Name: "filesystem", Entry: Entry{
+		Description:   "Read, write and search files in the working folder",
+		IdleTimeoutMs: stateless,
+		Command:       npx("@modelcontextprotocol/server-filesystem@2026.8.31"),
+		Args:          Words{"."},
 	}},
-	{"firecrawl", Entry{
-		Description: "Scrape and crawl web sites", IdleTimeoutMs: stateless,
-		Command: npx("firecrawl-mcp@3.26.0"), Env: map[string]Text{"FIRECRAWL_API_KEY": "${FIRECRAWL_API_KEY}"},
+	{Name: "firecrawl", Entry: Entry{
+		Description:   "Scrape and crawl web sites",
+		IdleTimeoutMs: stateless,
+		Command:       npx("firecrawl-mcp@3.26.0"),
+		Env:           map[string]Text{"FIRECRAWL_API_KEY": "${FIRECRAWL_API_KEY}"},
 	}},
-	{"github", Entry{
-		Description: "Repositories, issues and pull requests on GitHub", IdleTimeoutMs: stateless,
-		URL: "https://api.githubcopilot.com/mcp/", Headers: map[string]Text{"Authorization": "Bearer ${GITHUB_PERSONAL_ACCESS_TOKEN}"},
+	{Name: "github", Entry: Entry{
+		Description:   "Repositories, issues and pull requests on GitHub",
+		IdleTimeoutMs: stateless,
+		URL:           "https://api.githubcopilot.com/mcp/",
+		Headers:       map[string]Text{"Authorization": "Bearer ${GITHUB_PERSONAL_ACCESS_TOKEN}"},
 	}},
-	{"memory", Entry{
-		Description: "A knowledge graph that lasts between conversations", IdleTimeoutMs: stateless,
+	{Name: "memory", Entry: Entry{
+		Description:   "A knowledge graph that lasts between conversations",
+		IdleTimeoutMs: stateless,
 		// By default it writes beside its own code, in a cache that npx may clear.
-		Command: npx("@modelcontextprotocol/server-memory@2026.8.31"), Env: map[string]Text{"MEMORY_FILE_PATH": "~/.mcp-memory.jsonl"},
+		Command: npx("@modelcontextprotocol/server-memory@2026.8.31"),
+		Env:     map[string]Text{"MEMORY_FILE_PATH": "~/.mcp-memory.jsonl"},
 	}},
-	{"minimax-vision", Entry{
-		Description: "Describe and read images, by MiniMax", IdleTimeoutMs: stateless,
-		Command: Words{"uvx", "minimax-coding-plan-mcp==0.0.4"}, Args: Words{"-y"},
-		Env: map[string]Text{"MINIMAX_API_KEY": "${MINIMAX_API_KEY}", "MINIMAX_API_HOST": "${MINIMAX_API_HOST:-https://api.minimax.io}"},
+	{Name: "minimax-vision", Entry: Entry{
+		Description:   "Describe and read images, by MiniMax",
+		IdleTimeoutMs: stateless,
+		Command:       Words{"uvx", "minimax-coding-plan-mcp==0.0.4"},
+		Args:          Words{"-y"},
+		Env: map[string]Text{
+			"MINIMAX_API_KEY":  "${MINIMAX_API_KEY}",
+			"MINIMAX_API_HOST": "${MINIMAX_API_HOST:-https://api.minimax.io}",
+		},
 	}},
-	{"notion", Entry{
-		Description: "Pages and databases in Notion", IdleTimeoutMs: stateless,
-		Command: npx("@notionhq/notion-mcp-server@2.5.2"), Env: map[string]Text{"NOTION_TOKEN": "${NOTION_TOKEN}"},
+	{Name: "notion", Entry: Entry{
+		Description:   "Pages and databases in Notion",
+		IdleTimeoutMs: stateless,
+		Command:       npx("@notionhq/notion-mcp-server@2.5.2"),
+		Env:           map[string]Text{"NOTION_TOKEN": "${NOTION_TOKEN}"},
 	}},
-	{"playwright", Entry{
+	{Name: "playwright", Entry: Entry{
 		Description: "Drive a web browser",
 		Command:     npx("@playwright/mcp@0.0.86"),
 	}},
-	{"sequential-thinking", Entry{
+	{Name: "sequential-thinking", Entry: Entry{
 		Description: "A scratchpad for reasoning in steps",
 		Command:     npx("@modelcontextprotocol/server-sequential-thinking@2026.8.31"),
 	}},
-	{"tavily", Entry{
-		Description: "Web search and page extraction by Tavily", IdleTimeoutMs: stateless,
-		Command: npx("tavily-mcp@0.2.22"), Env: map[string]Text{"TAVILY_API_KEY": "${TAVILY_API_KEY}"},
+	{Name: "tavily", Entry: Entry{
+		Description:   "Web search and page extraction by Tavily",
+		IdleTimeoutMs: stateless,
+		Command:       npx("tavily-mcp@0.2.22"),
+		Env:           map[string]Text{"TAVILY_API_KEY": "${TAVILY_API_KEY}"},
 	}},
 }
 
@@ -79,4 +105,18 @@ func FindPreset(name string) (Preset, bool) {
 		return Preset{}, false
 	}
 	return Presets[i], true
+}
+
+// withPreset fills what the entry leaves open from a preset.
+func (e Entry) withPreset(preset Entry) Entry {
+	e.Command = preset.Command
+	e.URL = preset.URL
+	if e.Args == nil {
+		e.Args = preset.Args
+	}
+	e.Env = merged(preset.Env, e.Env)
+	e.Headers = merged(preset.Headers, e.Headers)
+	e.Description = cmp.Or(e.Description, preset.Description)
+	e.IdleTimeoutMs = cmp.Or(e.IdleTimeoutMs, preset.IdleTimeoutMs)
+	return e
 }

@@ -1,33 +1,49 @@
 package config
 
 import (
-	"path"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
-const rulePrefix = "mcp__"
+const (
+	rulePrefix = "mcp__"
+	separator  = "__"
+)
 
 // A Rule is a glob over mcp__<server>__<tool>: * is any text, ? one character,
 // and \ takes the next character as it is. mcp__<server> is a whole server.
 type Rule struct {
 	Text string // as written
 	File string
+
 	glob string
+	core string // the longest run of letters and digits that any match must hold
 }
 
 // ParseRule reads a rule: bare, as Tool(…), or as server/tool.
 func ParseRule(text string) Rule {
 	glob := strings.TrimSpace(text)
 	if inner, ok := strings.CutPrefix(glob, "Tool("); ok && strings.HasSuffix(inner, ")") {
-		glob = strings.TrimSpace(inner[:len(inner)-1])
+		glob = strings.TrimSpace(strings.TrimSuffix(inner, ")"))
 	}
-	if at := strings.LastIndexByte(glob, '/'); at > 0 && !strings.HasPrefix(glob, rulePrefix) && !strings.Contains(glob, "(") {
-		glob = rulePrefix + glob[:at] + "__" + glob[at+1:]
+	slash := strings.LastIndexByte(glob, '/')
+	if slash > 0 && !strings.HasPrefix(glob, rulePrefix) && !strings.Contains(glob, "(") {
+		glob = rulePrefix + glob[:slash] + separator + glob[slash+1:]
 	}
-	return Rule{Text: text, glob: strings.TrimSuffix(glob, "(*)")}
+	glob = strings.TrimSuffix(glob, "(*)")
+	return Rule{Text: text, glob: glob, core: coreOf(glob)}
+}
+
+// coreOf returns a part of a glob that lies whole in the server's or the
+// tool's name of any match, or "". It rules most tools out at a glance.
+func coreOf(glob string) string {
+	core := ""
+	for word := range strings.FieldsFuncSeq(glob, func(r rune) bool { return plainRune(r) == '_' }) {
+		if len(word) >= len(core) && !strings.Contains(rulePrefix, word) {
+			core = word
+		}
+	}
+	return core
 }
 
 func parseRules(texts []string, file string) []Rule {
@@ -39,57 +55,52 @@ func parseRules(texts []string, file string) []Rule {
 	return rules
 }
 
-// EscapeGlob returns the glob that matches name alone.
-func EscapeGlob(name string) string { return globEscaper.Replace(name) }
+// nameBuffer has room for nearly any tool's full name, which then stays on the stack.
+type nameBuffer [160]byte
 
-var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
-
-// matches is path.Match, but with / and [ as characters like any other.
-func matches(name, glob string) bool {
-	ok, _ := path.Match(plainGlob.Replace(glob), strings.ReplaceAll(name, "/", "\x00"))
-	return ok
+func (b *nameBuffer) fullName(server, tool string) []byte {
+	name := append(b[:0], rulePrefix...)
+	name = append(name, server...)
+	name = append(name, separator...)
+	return append(name, tool...)
 }
-
-var plainGlob = strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, `[`, `\[`, "/", "\x00")
 
 // Plausible reports whether the rule is of a form that can name a tool.
 func (r Rule) Plausible() bool {
-	onArguments := strings.Contains(r.glob[strings.LastIndex(r.glob, "__")+1:], "(") && strings.Contains(r.glob, ":")
-	return (strings.HasPrefix(r.glob, rulePrefix) && r.glob != rulePrefix || strings.HasPrefix(r.glob, "*")) && !onArguments
+	toolPart := r.glob[strings.LastIndex(r.glob, separator)+1:]
+	isOnArguments := strings.Contains(toolPart, "(") && strings.Contains(r.glob, ":")
+	namesServer := strings.HasPrefix(r.glob, rulePrefix) && r.glob != rulePrefix
+	return (namesServer || strings.HasPrefix(r.glob, "*")) && !isOnArguments
+}
+
+// isWholeServer reports whether the rule is mcp__<server>.
+func (r Rule) isWholeServer(server string) bool {
+	rest, ok := strings.CutPrefix(r.glob, rulePrefix)
+	return ok && rest == server
 }
 
 // Catches reports whether any reading of the rule names the tool. Rules that
 // restrict are read so, since a name may itself contain "__", and hosts write
 // "_" for a name's other punctuation.
 func (r Rule) Catches(server, tool string) bool {
-	name := rulePrefix + server + "__" + tool
-	return r.glob == rulePrefix+server || matches(name, r.glob) || matches(Plain(name), r.glob)
-}
-
-// Plain returns a name as hosts put it in their tools' names.
-func Plain(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
-			return r
-		}
-		return '_'
-	}, name)
+	if !strings.Contains(tool, r.core) && !strings.Contains(server, r.core) {
+		return false
+	}
+	var buffer nameBuffer
+	name := buffer.fullName(server, tool)
+	return r.isWholeServer(server) || matches(r.glob, name, asWritten) || matches(r.glob, name, asPlain)
 }
 
 // CatchesAll reports whether the rule names every tool that the server could have.
 func (r Rule) CatchesAll(server string) bool {
-	return r.glob == rulePrefix+server || strings.HasSuffix(r.glob, "*") && r.Catches(server, "")
+	return r.isWholeServer(server) || strings.HasSuffix(r.glob, "*") && r.Catches(server, "")
 }
 
 // MayCatch reports whether the rule could name some tool of the server.
 func (r Rule) MayCatch(server string) bool {
-	whole := rulePrefix + server + "__"
-	for end := range len(r.glob) + 1 {
-		if matches(whole, r.glob[:end]) || matches(Plain(whole), r.glob[:end]) {
-			return true
-		}
-	}
-	return r.glob == rulePrefix+server
+	var buffer nameBuffer
+	prefix := buffer.fullName(server, "")
+	return r.isWholeServer(server) || mayMatch(r.glob, prefix, asWritten) || mayMatch(r.glob, prefix, asPlain)
 }
 
 // Grants reports whether the one best reading of an allow rule names the
@@ -98,46 +109,51 @@ func (c *Config) Grants(r Rule, server, tool string) (grants, exactly bool) {
 	if !r.Catches(server, tool) {
 		return false, false
 	}
-	rest, ok := strings.CutPrefix(r.glob, rulePrefix)
-	if !ok {
-		return matches(rulePrefix+server+"__"+tool, r.glob), false
+	rest, hasPrefix := strings.CutPrefix(r.glob, rulePrefix)
+	if !hasPrefix {
+		var buffer nameBuffer
+		return matches(r.glob, buffer.fullName(server, tool), asWritten), false
 	}
-	serverGlob, toolGlob, namesTool := strings.Cut(rest, "__")
-	for _, s := range c.Servers { // in order, so the longest name that fits comes last
-		if after, ok := strings.CutPrefix(rest+"__", EscapeGlob(s.Name)+"__"); ok {
-			serverGlob, toolGlob, namesTool = EscapeGlob(s.Name), strings.TrimSuffix(after, "__"), after != ""
-		}
+	serverGlob, toolGlob, namesTool := c.splitGlob(rest)
+	grants = matches(serverGlob, []byte(server), asWritten)
+	if !namesTool {
+		return grants, false
 	}
-	grants = matches(server, serverGlob) && (!namesTool || matches(tool, toolGlob))
-	return grants, grants && namesTool && !hasWildcard(rest)
+	grants = grants && matches(toolGlob, []byte(tool), asWritten)
+	return grants, grants && !hasWildcard(rest)
 }
 
-func hasWildcard(glob string) bool {
-	for i := 0; i < len(glob); i++ {
-		switch glob[i] {
-		case '\\':
-			i++
-		case '*', '?':
-			return true
+// splitGlob cuts <server>__<tool> after the longest configured name that fits,
+// or else at the first "__".
+func (c *Config) splitGlob(glob string) (serverGlob, toolGlob string, namesTool bool) {
+	for _, s := range slices.Backward(c.Servers) { // a name sorts after its own prefixes
+		name := EscapeGlob(s.Name)
+		if glob == name {
+			return name, "", false
+		}
+		if after, ok := strings.CutPrefix(glob, name); ok && strings.HasPrefix(after, separator) {
+			return name, after[len(separator):], true
 		}
 	}
-	return false
+	return strings.Cut(glob, separator)
 }
 
 // RuleFor returns the rule that names this tool and no other.
 func (c *Config) RuleFor(server, tool string) string {
-	rule := rulePrefix + EscapeGlob(server) + "__" + EscapeGlob(tool)
+	prefix := rulePrefix + EscapeGlob(server) + separator
+	rule := prefix + EscapeGlob(tool)
 	if _, exactly := c.Grants(ParseRule(rule), server, tool); exactly {
 		return rule
 	}
 	// It would read as naming a server with a longer name, which an escape rules out.
-	return rulePrefix + EscapeGlob(server) + `__\` + strings.TrimPrefix(EscapeGlob(tool), `\`)
+	return prefix + `\` + strings.TrimPrefix(EscapeGlob(tool), `\`)
 }
 
 // Offers reports whether allowedTools lets the tool through.
 func (s *Server) Offers(tool string) bool {
+	matchesTool := func(glob string) bool { return matches(glob, []byte(tool), asWritten) }
 	for _, globs := range s.ToolFilters {
-		if !slices.ContainsFunc(globs, func(glob string) bool { return matches(tool, glob) }) {
+		if !slices.ContainsFunc(globs, matchesTool) {
 			return false
 		}
 	}

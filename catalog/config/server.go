@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -19,9 +18,10 @@ const Reserved = "phi"
 
 // The transports.
 const (
-	Stdio = "stdio"
-	HTTP  = "http"
-	SSE   = "sse"
+	Stdio     = "stdio"
+	HTTP      = "http"
+	SSE       = "sse"
+	InProcess = "in-process" // only [Source.Code] can give it
 )
 
 // DefaultMaxResultChars is under the point at which most hosts cut a result.
@@ -34,15 +34,15 @@ type Server struct {
 	Description string
 	Process
 
-	Disabled  bool
-	Untrusted bool
-	Problem   error `json:"-"` // why the entry cannot be used
+	Disabled bool
+	Problem  error `json:"-"` // why the entry cannot be used
 
 	ToolFilters    [][]string // a tool must match a glob in each
 	Permission     Level      `json:",omitzero"`
 	Validate       bool
 	Pin            bool
-	MaxResultChars int // 0 for no limit
+	MaxResultChars int  // 0 for no limit
+	OwnResultLimit bool // MaxResultChars is the entry's own, and not the general one
 
 	StartupTimeout time.Duration // 0 for none, as for the next two
 	RequestTimeout time.Duration
@@ -50,73 +50,107 @@ type Server struct {
 	MayHoldState   bool // once called, it is not stopped for idling
 }
 
-// A Process is the part of an entry that says what to start or connect to.
-// Its variables are not yet expanded.
-type Process struct {
-	Transport  string
-	Command    []string
-	Env        map[string]Text
-	Cwd        string
-	Base       string // the folder that Cwd is relative to
-	Rooted     bool   // Base was chosen for the server, and is not just where phi runs
-	InheritEnv bool
-	Shared     bool
-	URL        string
-	Headers    map[string]Text
-	OAuth      OAuth
-}
-
 // Usable reports whether the server may be started.
 func (s *Server) Usable() bool { return !s.Disabled && !s.Untrusted && s.Problem == nil }
 
+// keepRestrictions carries over what restricted the server that s replaces.
+func (s *Server) keepRestrictions(replaced *Server) {
+	s.Permission = s.Permission.over(replaced.Permission)
+	s.ToolFilters = append(s.ToolFilters, replaced.ToolFilters...)
+	s.Pin = s.Pin || replaced.Pin
+}
+
 // CheckName returns why name cannot be a server's.
 func CheckName(name string) error {
-	switch {
-	case name == Reserved:
+	if name == Reserved {
 		return errors.New(`the name "phi" is reserved; choose another`)
-	case strings.TrimSpace(name) == "" || !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) }):
+	}
+	printable := utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) })
+	if !printable || strings.TrimSpace(name) == "" {
 		return errors.New("a name must be printable and not empty")
 	}
 	return nil
 }
 
-// resolve settles an entry. defaults holds the top-level settings; root is the
-// project's folder for a project's entry.
-func (src Source) resolve(e namedEntry, file, root string, defaults File) *Server {
-	if preset, ok := FindPreset(e.Name); ok && e.Command == nil && e.URL == "" {
-		e.Entry = e.over(preset.Entry)
+// Check returns why the entry cannot be used as the server name.
+func (e Entry) Check(name string) error { return e.Settle(name).Problem }
+
+// Settle returns the entry as the server name, apart from any file.
+func (e Entry) Settle(name string) *Server { return Source{}.Settle(name, e) }
+
+// Settle returns the entry as the server name, in the source's working folder
+// and with the user's env file.
+func (src Source) Settle(name string, entry Entry) *Server {
+	entry.Name = name
+	return src.newServer(namedEntry{Entry: entry}, placed{layer: &layer{}}, src.generalSettings(nil))
+}
+
+func (src Source) newServer(e namedEntry, in placed, general settings) *Server {
+	inProcess := in.fromCode && e.Transport == InProcess
+	if preset, ok := FindPreset(e.Name); ok && e.namesNothing() && !in.fromCode {
+		e.Entry = e.withPreset(preset.Entry)
 	}
-	idle := cmp.Or(e.IdleTimeoutMs, defaults.IdleTimeoutMs)
+	idle := cmp.Or(e.IdleTimeoutMs, general.idleTimeoutMs)
 	s := &Server{
-		Name: e.Name, File: file, Description: strings.Join(strings.Fields(e.Description), " "),
-		Process: Process{
-			Command: slices.Concat(e.Command, e.Args), Env: e.Env, Cwd: e.Cwd, Base: cmp.Or(root, src.Dir), Rooted: root != "",
-			InheritEnv: e.InheritEnv.or(true), Shared: e.Shared.or(false),
-			URL: strings.TrimSpace(e.URL), Headers: e.Headers, OAuth: *cmp.Or(e.OAuth, &OAuth{}),
-		},
+		Name:           e.Name,
+		File:           in.path,
+		Description:    strings.Join(strings.Fields(e.Description), " "),
+		Process:        src.newProcess(e.Entry, in, general),
 		Disabled:       !e.Enabled.or(true) || e.Disabled.or(false),
 		Permission:     e.Permission,
 		Validate:       e.Validate.or(true),
 		Pin:            e.Pin.or(false),
-		MaxResultChars: resultLimit(cmp.Or(e.MaxResultChars, defaults.MaxResultChars)),
+		MaxResultChars: resultLimit(cmp.Or(e.MaxResultChars, general.maxResultChars)),
+		OwnResultLimit: e.MaxResultChars != nil,
 		StartupTimeout: e.StartupTimeoutMs.Duration(time.Millisecond, e.InitTimeout.Duration(time.Second, time.Minute)),
 		RequestTimeout: e.RequestTimeoutMs.Duration(time.Millisecond, time.Minute),
 		IdleTimeout:    idle.Duration(time.Millisecond, 10*time.Minute),
 		MayHoldState:   idle == nil,
 	}
-	if len(s.Command) > 0 {
-		s.Command[0] = strings.TrimSpace(s.Command[0])
-	}
 	if e.AllowedTools != nil {
 		s.ToolFilters = [][]string{e.AllowedTools}
 	}
-	if s.Shared && !s.Rooted {
-		s.Base, s.Rooted = filepath.Dir(src.Home), true // the same from every window
+
+	var transportErr error
+	if inProcess {
+		s.Transport = InProcess
+	} else {
+		s.Transport, transportErr = e.transport()
 	}
-	var err error
-	s.Transport, err = e.transport()
-	s.Problem = cmp.Or(CheckName(e.Name), e.err, err)
+	s.Problem = cmp.Or(CheckName(e.Name), e.err, transportErr, s.checkCommands())
 	return s
+}
+
+func (src Source) newProcess(e Entry, in placed, general settings) Process {
+	p := Process{
+		Command:       slices.Concat(e.Command, e.Args),
+		Env:           e.Env,
+		EnvFile:       e.EnvFile,
+		EnvFiles:      general.envFiles,
+		Secrets:       e.Secrets,
+		Cwd:           e.Cwd,
+		Base:          cmp.Or(in.root, src.Dir),
+		Rooted:        in.root != "",
+		InheritEnv:    e.InheritEnv.or(true),
+		Shared:        e.Shared.or(false),
+		URL:           strings.TrimSpace(e.URL),
+		Headers:       e.Headers,
+		HeadersHelper: e.HeadersHelper,
+		CAFile:        e.CAFile,
+		Literal:       in.fromCode,
+		Untrusted:     in.untrusted,
+	}
+	if e.OAuth != nil {
+		p.OAuth = *e.OAuth
+	}
+	if len(p.Command) > 0 {
+		p.Command[0] = strings.TrimSpace(p.Command[0])
+	}
+	if p.Shared && !p.Rooted {
+		p.Base = filepath.Dir(src.Home) // the same from every window
+		p.Rooted = true
+	}
+	return p
 }
 
 func resultLimit(chars *Amount) int {
@@ -126,44 +160,22 @@ func resultLimit(chars *Amount) int {
 	return int(min(*chars, math.MaxInt32))
 }
 
-// over fills what the entry leaves open from a preset.
-func (e Entry) over(preset Entry) Entry {
-	e.Command, e.URL = preset.Command, preset.URL
-	if e.Args == nil {
-		e.Args = preset.Args
-	}
-	e.Env, e.Headers = merged(preset.Env, e.Env), merged(preset.Headers, e.Headers)
-	e.Description = cmp.Or(e.Description, preset.Description)
-	e.IdleTimeoutMs = cmp.Or(e.IdleTimeoutMs, preset.IdleTimeoutMs)
-	return e
-}
-
-func merged(base, over map[string]Text) map[string]Text {
-	all := map[string]Text{}
-	maps.Copy(all, base)
-	maps.Copy(all, over)
-	return all
-}
-
-// Check returns why the entry cannot be used as the server name.
-func (e Entry) Check(name string) error { return e.Settle(name).Problem }
-
-// Settle returns the entry as the server name, apart from any file.
-func (e Entry) Settle(name string) *Server {
-	e.Name = name
-	return Source{}.resolve(namedEntry{Entry: e}, "", "", File{})
-}
+// namesNothing reports whether the entry has neither a command nor a URL.
+func (e Entry) namesNothing() bool { return e.Command == nil && e.URL == "" }
 
 func (e Entry) transport() (string, error) {
-	local, remote := len(e.Command) > 0 && e.Command[0] != "", e.URL != ""
-	named := cmp.Or(e.Transport, e.Type)
-	kind := strings.ToLower(strings.Join(strings.FieldsFunc(named, func(r rune) bool { return !unicode.IsLetter(r) }), ""))
-	switch {
-	case !local && !remote:
+	hasCommand := len(e.Command) > 0 && e.Command[0] != ""
+	hasURL := e.URL != ""
+	if !hasCommand && !hasURL {
 		return "", errors.New("it has neither command nor url, and no preset has its name (see `phi mcp presets`)")
-	case kind == "" && local && remote:
+	}
+
+	named := cmp.Or(e.Transport, e.Type)
+	kind := lowerLetters(named)
+	switch {
+	case kind == "" && hasCommand && hasURL:
 		return "", errors.New("it has both command and url; keep one, or set transport")
-	case kind == "" && local:
+	case kind == "" && hasCommand:
 		kind = Stdio
 	case kind == "" || kind == "streamablehttp":
 		kind = HTTP
@@ -171,10 +183,20 @@ func (e Entry) transport() (string, error) {
 	switch {
 	case kind != Stdio && kind != HTTP && kind != SSE:
 		return "", fmt.Errorf("unknown transport %q; use stdio, http or sse", named)
-	case kind == Stdio && !local:
+	case kind == Stdio && !hasCommand:
 		return "", errors.New("the stdio transport needs a command")
-	case kind != Stdio && !remote:
+	case kind != Stdio && !hasURL:
 		return "", fmt.Errorf("the %s transport needs a url", kind)
 	}
 	return kind, nil
+}
+
+// lowerLetters makes "Streamable_HTTP" and "streamable-http" the same.
+func lowerLetters(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, text)
 }

@@ -19,13 +19,16 @@ type Project struct {
 	Servers     []*Server
 	Permissions Permissions
 	Hooks       []Hook
+	EnvFile     string
 
 	digest string // of the bytes that the fields above came from
 }
 
-// trustFile maps a project's root to the digests of its trusted config.
-func (src Source) trustFile() statefile.File[map[string][]string] {
-	return statefile.File[map[string][]string]{Path: filepath.Join(src.Home, "trust.json"), Version: 1}
+// trustedDigests maps a project's root to the digests of its trusted config.
+type trustedDigests map[string][]string
+
+func (src Source) trustFile() statefile.File[trustedDigests] {
+	return statefile.File[trustedDigests]{Path: filepath.Join(src.Home, "trust.json"), Version: 1}
 }
 
 // projectRoot does not follow a link in .phi, by which one project could
@@ -36,13 +39,18 @@ func digest(raw []byte) string { return statefile.Key(string(raw)) }
 
 func (src Source) project(l *layer) *Project {
 	p := &Project{
-		Path: l.path, Root: projectRoot(l.path), digest: digest(l.raw),
-		Permissions: l.file.Permissions, Hooks: l.file.Hooks.PreCall,
-	}
-	for _, e := range l.entries {
-		p.Servers = append(p.Servers, src.resolve(e, l.path, p.Root, File{}))
+		Path:        l.path,
+		Root:        projectRoot(l.path),
+		Permissions: l.file.Permissions,
+		Hooks:       l.file.Hooks.PreCall,
+		EnvFile:     l.file.EnvFile,
+		digest:      digest(l.raw),
 	}
 	p.Trusted = os.Getenv("PHI_MCP_TRUST_PROJECT") == "1" || l.path == src.File || src.trusts(p.Root, p.digest)
+	in := placed{layer: l, root: p.Root, untrusted: !p.Trusted}
+	for _, e := range l.entries {
+		p.Servers = append(p.Servers, src.newServer(e, in, settings{}))
+	}
 	return p
 }
 
@@ -61,13 +69,28 @@ func (src Source) Trust(ctx context.Context, p *Project) error {
 func (src Source) Distrust(ctx context.Context, p *Project) error { return src.setTrust(ctx, p.Root) }
 
 func (src Source) setTrust(ctx context.Context, root string, digests ...string) error {
-	return src.trustFile().Update(ctx, func(trusted *map[string][]string) error {
+	return src.trustFile().Update(ctx, func(trusted *trustedDigests) error {
 		if *trusted == nil {
-			*trusted = map[string][]string{}
+			*trusted = trustedDigests{}
 		}
-		if (*trusted)[root] = digests; len(digests) == 0 {
+		if len(digests) == 0 {
 			delete(*trusted, root)
+		} else {
+			(*trusted)[root] = digests
 		}
 		return nil
 	})
+}
+
+// writeTrusted replaces a trusted project's file. Both texts are trusted for a
+// moment, so that a running gateway never sees the trust lapse and stops its servers.
+func (src Source) writeTrusted(ctx context.Context, path string, old, text []byte) error {
+	root := projectRoot(path)
+	if err := src.setTrust(ctx, root, digest(old), digest(text)); err != nil {
+		return err
+	}
+	if err := statefile.Write(path, text); err != nil {
+		return err
+	}
+	return src.setTrust(ctx, root, digest(text))
 }

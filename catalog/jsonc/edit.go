@@ -11,21 +11,27 @@ import (
 	"github.com/tailscale/hujson"
 )
 
+// maxOneLine is the longest new value that is written on one line.
+const maxOneLine = 72
+
+const blanks = " \t\r\n"
+
 // Set puts value at path, making the objects that lead to it. A new member
 // goes last, indented like its neighbours.
 func (d *Document) Set(value json.RawMessage, path ...string) error {
 	if old := d.find(path); old != nil {
-		v, err := d.layOut(value, d.indentAt(path))
-		if err == nil {
-			old.Value = v.Value
+		formatted, err := d.format(value, d.indentAt(path))
+		if err != nil {
+			return err
 		}
-		return err
+		old.Value = formatted.Value
+		return nil
 	}
-	parent := path[:len(path)-1]
+	parent, name := splitLast(path)
 	if err := d.ensure("{}", parent); err != nil {
 		return err
 	}
-	return d.insert(parent, path[len(path)-1], value)
+	return d.insert(parent, name, value)
 }
 
 // Append adds value to the array at path, making the array if need be.
@@ -36,157 +42,161 @@ func (d *Document) Append(value json.RawMessage, path ...string) error {
 	return d.insert(path, "", value)
 }
 
+func splitLast(path []string) (parent []string, name string) {
+	return path[:len(path)-1], path[len(path)-1]
+}
+
+// ensure sees to it that path holds a value of the same kind as empty.
 func (d *Document) ensure(empty string, path []string) error {
-	switch v := d.find(path); {
-	case v == nil || v.Value.Kind() == 'n':
+	switch d.Kind(path...) {
+	case empty[0]:
+		return nil
+	case 0, 'n':
 		return d.Set([]byte(empty), path...)
-	case byte(v.Value.Kind()) != empty[0]:
-		return fmt.Errorf("%s should be a %s", strings.Join(path, "."), empty)
 	}
-	return nil
+	return fmt.Errorf("%s should be a %s", strings.Join(path, "."), empty)
 }
 
 func (d *Document) insert(path []string, name string, value json.RawMessage) error {
 	parent := d.find(path)
-	siblings, tail := children(parent), tailOf(parent)
-	indent := d.indentAt(path) + d.step()
-	lead := d.newline() + indent
-	if len(siblings) > 0 {
-		if last := *siblings[len(siblings)-1].lead; bytes.Contains(last, []byte("\n")) {
-			indent = indentOf(last)
-			lead = d.newline() + indent
-		} else if !bytes.Contains(*tail, []byte("\n")) {
-			lead = " "
-		}
-	}
-	v, err := d.layOut(value, indent)
+	count := childCount(parent)
+	indent, gap := d.nextPlace(path)
+	formatted, err := d.format(value, indent)
 	if err != nil {
 		return err
 	}
-	if len(siblings) > 0 && siblings[len(siblings)-1].value.AfterExtra != nil {
-		v.AfterExtra = hujson.Extra{} // the author ends lists with a comma
+	if count > 0 && childAt(parent, count-1).hasComma() {
+		formatted.AfterExtra = hujson.Extra{} // the author ends lists with a comma
 	}
-	// Comments before the closing bracket belong to what was last until now.
-	comments := bytes.TrimRight(*tail, " \t\r\n")
-	before := hujson.Extra(string(comments) + lead)
-	*tail = (*tail)[len(comments):]
-	if len(siblings) == 0 && !bytes.Contains(*tail, []byte("\n")) {
-		*tail = hujson.Extra(d.newline() + d.indentAt(path))
+
+	// Comments before the closing bracket belong to the child before the new one.
+	end := beforeClose(parent)
+	comments := string(bytes.TrimRight(*end, blanks))
+	*end = (*end)[len(comments):]
+	if count == 0 && !breaksLine(*end) {
+		*end = hujson.Extra(d.newline + d.indentAt(path))
 	}
-	switch parent := parent.Value.(type) {
-	case *hujson.Object:
-		v.BeforeExtra = hujson.Extra(" ")
-		key := hujson.Value{BeforeExtra: before, Value: hujson.String(name)}
-		parent.Members = append(parent.Members, hujson.ObjectMember{Name: key, Value: v})
-	case *hujson.Array:
-		v.BeforeExtra = before
-		parent.Elements = append(parent.Elements, v)
-	}
+	d.appendChild(parent, hujson.Extra(comments+gap), name, formatted)
 	return nil
+}
+
+// nextPlace returns the indentation of a new last child of the value at path,
+// and the blanks that go before it.
+func (d *Document) nextPlace(path []string) (indent, gap string) {
+	parent := d.find(path)
+	indent = d.indentAt(path) + d.indentUnit()
+	count := childCount(parent)
+	if count == 0 {
+		return indent, d.newline + indent
+	}
+	if before := *childAt(parent, count-1).before; breaksLine(before) {
+		return lastIndent(before), d.newline + lastIndent(before)
+	}
+	if breaksLine(*beforeClose(parent)) {
+		return indent, d.newline + indent
+	}
+	return indent, " "
 }
 
 // Delete removes the value at path and reports whether there was one. Comments
 // around it stay, since they may speak of its neighbours.
 func (d *Document) Delete(path ...string) bool {
-	parent := d.find(path[:len(path)-1])
-	all := children(parent)
-	i := indexOf(all, path[len(path)-1])
-	if i < 0 {
+	parentPath, name := splitLast(path)
+	parent := d.find(parentPath)
+	i, found := d.position(parent, name)
+	if !found {
 		return false
 	}
-	next := tailOf(parent)
-	switch {
-	case i+1 < len(all):
-		next = all[i+1].lead
-	case i > 0 && all[i].value.AfterExtra != nil && all[i-1].value.AfterExtra == nil:
-		all[i-1].value.AfterExtra = hujson.Extra{} // keeps the trailing comma
-	case i > 0 && all[i].value.AfterExtra == nil:
-		*next, all[i-1].value.AfterExtra = slices.Concat(all[i-1].value.AfterExtra, *next), nil
+	count := childCount(parent)
+	deleted := childAt(parent, i)
+	following := beforeClose(parent)
+	if i+1 < count {
+		following = childAt(parent, i+1).before
+	} else if i > 0 {
+		makeLast(childAt(parent, i-1), deleted.hasComma(), following)
 	}
-	kept := slices.Concat(*all[i].lead, all[i].value.AfterExtra)
-	if comments := bytes.TrimRight(kept, " \t\r\n"); len(comments) > 0 {
-		if bytes.HasPrefix(*next, []byte(d.newline())) {
-			kept = comments
+
+	around := slices.Concat(*deleted.before, deleted.value.AfterExtra)
+	if comments := bytes.TrimRight(around, blanks); len(comments) > 0 {
+		if bytes.HasPrefix(*following, []byte(d.newline)) {
+			around = comments
 		}
-		*next = slices.Concat(kept, *next)
+		*following = slices.Concat(around, *following)
 	}
-	switch parent := parent.Value.(type) {
-	case *hujson.Object:
-		parent.Members = slices.Delete(parent.Members, i, i+1)
-	case *hujson.Array:
-		parent.Elements = slices.Delete(parent.Elements, i, i+1)
+	if count == 1 && len(bytes.TrimSpace(*following)) == 0 {
+		*following = nil
 	}
-	if len(all) == 1 && len(bytes.TrimSpace(*next)) == 0 {
-		*next = nil
-	}
+	d.removeChild(parent, i)
 	return true
 }
 
-// layOut formats a new value: on one line if it is short, else a member a line.
-func (d *Document) layOut(value json.RawMessage, indent string) (hujson.Value, error) {
+// makeLast readies a child to stand before end, with or without a comma.
+func makeLast(c child, withComma bool, end *hujson.Extra) {
+	if !withComma {
+		*end = slices.Concat(c.value.AfterExtra, *end)
+		c.value.AfterExtra = nil
+		return
+	}
+	if !c.hasComma() {
+		c.value.AfterExtra = hujson.Extra{}
+	}
+}
+
+// format lays out a new value: on one line if it is short, else a member a line.
+func (d *Document) format(value json.RawMessage, indent string) (hujson.Value, error) {
 	text, err := jsontext.AppendFormat(nil, value, jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true),
 		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return hujson.Value{}, err
 	}
-	v, err := hujson.Parse(text)
-	if err == nil {
-		spread(&v, d.newline()+indent, d.step())
+	formatted, err := hujson.Parse(text)
+	if err != nil {
+		return hujson.Value{}, err
 	}
-	return v, err
+	breakLongLines(&formatted, d.newline+indent, d.indentUnit())
+	return formatted, nil
 }
 
-func spread(v *hujson.Value, margin, step string) {
-	all := children(v)
-	if len(all) == 0 || v.EndOffset-v.StartOffset <= 72 {
+func breakLongLines(value *hujson.Value, margin, unit string) {
+	if childCount(value) == 0 || value.EndOffset-value.StartOffset <= maxOneLine {
 		return
 	}
-	for _, c := range all {
-		*c.lead = hujson.Extra(margin + step)
-		spread(c.value, margin+step, step)
+	for _, c := range children(value) {
+		*c.before = hujson.Extra(margin + unit)
+		breakLongLines(c.value, margin+unit, unit)
 	}
-	*tailOf(v) = hujson.Extra(margin)
-}
-
-func tailOf(v *hujson.Value) *hujson.Extra {
-	if object, ok := v.Value.(*hujson.Object); ok {
-		return &object.AfterExtra
-	}
-	return &v.Value.(*hujson.Array).AfterExtra
+	*beforeClose(value) = hujson.Extra(margin)
 }
 
 // indentAt returns the indentation of the line on which the value at path starts.
 func (d *Document) indentAt(path []string) string {
-	indent, v := "", &d.root
+	indent := ""
+	value := &d.root
 	for _, name := range path {
-		all := children(v)
-		c := all[indexOf(all, name)]
-		if bytes.Contains(*c.lead, []byte("\n")) {
-			indent = indentOf(*c.lead)
+		i, _ := d.position(value, name)
+		c := childAt(value, i)
+		if breaksLine(*c.before) {
+			indent = lastIndent(*c.before)
 		}
-		v = c.value
+		value = c.value
 	}
 	return indent
 }
 
-func indentOf(lead hujson.Extra) string {
-	line := lead[bytes.LastIndexByte(lead, '\n')+1:]
-	return string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))])
-}
-
-// step returns the author's unit of indentation.
-func (d *Document) step() string {
-	if top := children(&d.root); len(top) > 0 {
-		if step := d.indentAt([]string{top[0].name}); step != "" {
-			return step
+// indentUnit returns the author's unit of indentation.
+func (d *Document) indentUnit() string {
+	if childCount(&d.root) > 0 {
+		if unit := d.indentAt([]string{childAt(&d.root, 0).name}); unit != "" {
+			return unit
 		}
 	}
 	return "  "
 }
 
-func (d *Document) newline() string {
-	if bytes.Contains(d.root.Pack(), []byte("\r\n")) {
-		return "\r\n"
-	}
-	return "\n"
+func breaksLine(gap hujson.Extra) bool { return bytes.IndexByte(gap, '\n') >= 0 }
+
+// lastIndent returns the indentation of a gap's last line.
+func lastIndent(gap hujson.Extra) string {
+	line := gap[bytes.LastIndexByte(gap, '\n')+1:]
+	return string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))])
 }

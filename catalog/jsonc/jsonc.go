@@ -11,43 +11,23 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const maxDepth = 200
 
 // A Document is a file whose top level is an object. A path in it is a series
-// of member names and array indexes.
+// of member names and array indexes. It is not safe for concurrent use.
 type Document struct {
 	root     hujson.Value
 	original []byte
-}
+	newline  string // as the author ends lines
 
-// Decode returns a file's text in UTF-8, with no byte-order mark.
-func Decode(raw []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	return text, err
-}
-
-// EncodeLike is the reverse of Decode, for a new text of the file original.
-func EncodeLike(original, text []byte) []byte {
-	for mark, form := range map[string]encoding.Encoding{
-		"\xEF\xBB\xBF": unicode.UTF8BOM,
-		"\xFF\xFE":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		"\xFE\xFF":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-	} {
-		if bytes.HasPrefix(original, []byte(mark)) {
-			text, _ = form.NewEncoder().Bytes(text) // these encode any text
-		}
-	}
-	return text
+	// positions says where each name first stands in an object, so that many
+	// look-ups and additions take linear time. It is filled on demand.
+	positions map[*hujson.Object]map[string]int
 }
 
 // Parse reads a document. A file with nothing but blanks and comments is an
@@ -60,23 +40,37 @@ func Parse(raw []byte) (*Document, error) {
 	if nestsTooDeep(text) {
 		return nil, fmt.Errorf("it nests deeper than %d levels", maxDepth)
 	}
-	root, err := hujson.Parse(text)
+	root, err := parseText(text)
 	if err != nil {
-		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-			text = append(text, '\n') // ends a comment on the last line
-		}
-		var retry error
-		if root, retry = hujson.Parse(text); retry != nil {
-			root, retry = hujson.Parse(append(text, "{}\n"...))
-		}
-		if retry != nil {
-			return nil, syntaxError(err)
-		}
+		return nil, err
 	}
 	if root.Value.Kind() != '{' {
 		return nil, errors.New("line 1, column 1: the top level must be an object, in { }")
 	}
-	return &Document{root, raw}, nil
+	doc := &Document{root: root, original: raw, newline: "\n", positions: map[*hujson.Object]map[string]int{}}
+	if bytes.Contains(text, []byte("\r\n")) {
+		doc.newline = "\r\n"
+	}
+	return doc, nil
+}
+
+// parseText takes two things that hujson refuses: a comment on the last line
+// with no line end after it, and a text with no value.
+func parseText(text []byte) (hujson.Value, error) {
+	root, firstErr := hujson.Parse(text)
+	if firstErr == nil {
+		return root, nil
+	}
+	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+		text = append(text, '\n')
+	}
+	if root, err := hujson.Parse(text); err == nil {
+		return root, nil
+	}
+	if root, err := hujson.Parse(append(text, "{}\n"...)); err == nil {
+		return root, nil
+	}
+	return root, syntaxError(firstErr)
 }
 
 // syntaxError keeps the place and the kind of a fault, but not a quoted
@@ -92,27 +86,38 @@ func syntaxError(err error) error {
 // nestsTooDeep guards the parser, which recurses without a limit.
 func nestsTooDeep(text []byte) bool {
 	depth := 0
-	for i := 0; i < len(text) && depth <= maxDepth; i++ {
-		switch rest := text[i:]; {
-		case rest[0] == '{' || rest[0] == '[':
+	for len(text) > 0 && depth <= maxDepth {
+		switch {
+		case text[0] == '{' || text[0] == '[':
 			depth++
-		case rest[0] == '}' || rest[0] == ']':
+			text = text[1:]
+		case text[0] == '}' || text[0] == ']':
 			depth--
-		case rest[0] == '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-		case bytes.HasPrefix(rest, []byte("//")):
-			comment, _, _ := bytes.Cut(rest, []byte("\n"))
-			i += len(comment)
-		case bytes.HasPrefix(rest, []byte("/*")):
-			comment, _, _ := bytes.Cut(rest[2:], []byte("*/"))
-			i += len(comment) + 3
+			text = text[1:]
+		case text[0] == '"':
+			text = afterString(text)
+		case bytes.HasPrefix(text, []byte("//")):
+			_, text, _ = bytes.Cut(text, []byte("\n"))
+		case bytes.HasPrefix(text, []byte("/*")):
+			_, text, _ = bytes.Cut(text[len("/*"):], []byte("*/"))
+		default:
+			text = text[1:]
 		}
 	}
 	return depth > maxDepth
+}
+
+// afterString returns what follows the JSON string with which text starts.
+func afterString(text []byte) []byte {
+	for i := 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return text[i+1:]
+		}
+	}
+	return nil
 }
 
 // Bytes returns the document's text, in the encoding that it came in.
@@ -120,11 +125,25 @@ func (d *Document) Bytes() []byte { return EncodeLike(d.original, d.root.Pack())
 
 // Get returns the value at path as compact standard JSON, or nil.
 func (d *Document) Get(path ...string) json.RawMessage {
-	if v := d.find(path); v != nil {
-		return standard(nil, v)
+	value := d.find(path)
+	if value == nil {
+		return nil
 	}
-	return nil
+	return appendCompact(nil, value)
 }
+
+// Kind returns the first byte of the value at path, with '0' for any number,
+// or 0 if there is no value.
+func (d *Document) Kind(path ...string) byte {
+	value := d.find(path)
+	if value == nil {
+		return 0
+	}
+	return byte(value.Value.Kind())
+}
+
+// Len returns the number of members or elements of the value at path.
+func (d *Document) Len(path ...string) int { return childCount(d.find(path)) }
 
 // A Member is one name and value of an object, or an index and element of an array.
 type Member struct {
@@ -136,93 +155,43 @@ type Member struct {
 func (d *Document) Members(path ...string) []Member {
 	var members []Member
 	for _, c := range children(d.find(path)) {
-		members = append(members, Member{c.name, standard(nil, c.value)})
+		members = append(members, Member{Name: c.name, Value: appendCompact(nil, c.value)})
 	}
 	return members
 }
 
 // Duplicates returns the path of each member whose name its object has already used.
-func (d *Document) Duplicates() [][]string {
-	var found [][]string
-	var walk func(v *hujson.Value, path []string)
-	walk = func(v *hujson.Value, path []string) {
-		seen := map[string]bool{}
-		for _, c := range children(v) {
-			if seen[c.name] {
-				found = append(found, slices.Concat(path, []string{c.name}))
-			}
-			seen[c.name] = true
-			walk(c.value, append(path, c.name))
+func (d *Document) Duplicates() [][]string { return appendDuplicates(nil, &d.root, nil) }
+
+func appendDuplicates(found [][]string, parent *hujson.Value, path []string) [][]string {
+	seen := map[string]bool{}
+	for _, c := range children(parent) {
+		if seen[c.name] {
+			found = append(found, slices.Concat(path, []string{c.name}))
 		}
+		seen[c.name] = true
+		found = appendDuplicates(found, c.value, append(path, c.name))
 	}
-	walk(&d.root, nil)
 	return found
 }
 
-// standard appends a value with no comments, spaces or trailing commas.
+// appendCompact appends a value with no comments, spaces or trailing commas.
 // hujson's own way needs a copy of the whole tree.
-func standard(text []byte, v *hujson.Value) json.RawMessage {
-	switch parent := v.Value.(type) {
+func appendCompact(text []byte, value *hujson.Value) json.RawMessage {
+	switch parent := value.Value.(type) {
 	case *hujson.Object:
 		text = append(text, '{')
 		for i := range parent.Members {
-			text = append(standard(text, &parent.Members[i].Name), ':')
-			text = append(standard(text, &parent.Members[i].Value), ',')
+			text = append(appendCompact(text, &parent.Members[i].Name), ':')
+			text = append(appendCompact(text, &parent.Members[i].Value), ',')
 		}
 		return append(bytes.TrimSuffix(text, []byte(",")), '}')
 	case *hujson.Array:
 		text = append(text, '[')
 		for i := range parent.Elements {
-			text = append(standard(text, &parent.Elements[i]), ',')
+			text = append(appendCompact(text, &parent.Elements[i]), ',')
 		}
 		return append(bytes.TrimSuffix(text, []byte(",")), ']')
 	}
-	return append(text, v.Value.(hujson.Literal)...)
-}
-
-type child struct {
-	name  string
-	lead  *hujson.Extra // the blanks and comments before it
-	value *hujson.Value
-}
-
-func children(v *hujson.Value) []child {
-	if v == nil {
-		return nil
-	}
-	var all []child
-	switch parent := v.Value.(type) {
-	case *hujson.Object:
-		for i := range parent.Members {
-			m := &parent.Members[i]
-			all = append(all, child{unquote(m.Name.Value.(hujson.Literal)), &m.Name.BeforeExtra, &m.Value})
-		}
-	case *hujson.Array:
-		for i := range parent.Elements {
-			all = append(all, child{strconv.Itoa(i), &parent.Elements[i].BeforeExtra, &parent.Elements[i]})
-		}
-	}
-	return all
-}
-
-func unquote(name hujson.Literal) string {
-	text, _ := jsontext.AppendUnquote(nil, name) // what is not UTF-8 becomes U+FFFD
-	return string(text)
-}
-
-func indexOf(all []child, name string) int {
-	return slices.IndexFunc(all, func(c child) bool { return c.name == name })
-}
-
-func (d *Document) find(path []string) *hujson.Value {
-	v := &d.root
-	for _, name := range path {
-		all := children(v)
-		i := indexOf(all, name)
-		if i < 0 {
-			return nil
-		}
-		v = all[i].value
-	}
-	return v
+	return append(text, value.Value.(hujson.Literal)...)
 }

@@ -1,0 +1,200 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/joho/godotenv"
+
+	"github.com/phi/phi/catalog/jsonc"
+	"github.com/phi/phi/catalog/statefile"
+)
+
+const maxEnvFileSize = 1 << 20
+
+// An EnvFile is a top-level dotenv file.
+type EnvFile struct {
+	Path     string // as it is written
+	Base     string // the folder that a relative path starts from
+	Optional bool   // nobody named it, so nobody misses it
+}
+
+// Resolve returns the file's absolute path.
+func (f EnvFile) Resolve() string {
+	if f.Optional {
+		return f.Path
+	}
+	return absolute(f.Base, newExpander(Process{}).text("envFile", f.Path))
+}
+
+// An EnvFileError reports a dotenv file that cannot be used. It quotes nothing of the file.
+type EnvFileError struct {
+	Path string
+	Err  error
+}
+
+func (e *EnvFileError) Error() string {
+	if errors.Is(e.Err, fs.ErrNotExist) {
+		return fmt.Sprintf("the envFile %s does not exist", e.Path)
+	}
+	return fmt.Sprintf("the envFile %s cannot be read: %v", e.Path, e.Err)
+}
+
+func (e *EnvFileError) Unwrap() error { return e.Err }
+
+// ReadEnvFile returns the variables of a dotenv file.
+func ReadEnvFile(path string) (map[string]string, error) {
+	raw, err := ReadFile(path)
+	if err != nil {
+		return nil, &EnvFileError{Path: path, Err: err}
+	}
+	if raw == nil {
+		return nil, &EnvFileError{Path: path, Err: fs.ErrNotExist}
+	}
+	variables, err := parseEnvFile(raw)
+	if err != nil {
+		return nil, &EnvFileError{Path: path, Err: err}
+	}
+	return variables, nil
+}
+
+// literalDollar stands for a $ while godotenv reads, which would take the
+// $SWORD of pa$SWORD for a variable and drop it. No text file holds this byte.
+const literalDollar = "\x00"
+
+var (
+	dollarOrReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:\{[A-Z0-9_]+\})?`) })
+	commentAsValue    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([\w .]+=)[ \t]+#.*`) })
+)
+
+// parseEnvFile expands ${NAME} from the lines above it or phi's environment,
+// and takes every other $ literally.
+func parseEnvFile(raw []byte) (map[string]string, error) {
+	if len(raw) > maxEnvFileSize {
+		return nil, errors.New("it is larger than 1 MiB")
+	}
+	decoded, err := jsonc.Decode(raw)
+	if err != nil {
+		return nil, err
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded)) + "\n"
+	text = commentAsValue().ReplaceAllString(text, "$1")
+
+	inherited := map[string]string{}
+	text = dollarOrReference().ReplaceAllStringFunc(text, func(ref string) string {
+		if ref == "$" {
+			return literalDollar
+		}
+		name := strings.Trim(ref, "${}")
+		if value, set := getenv(name); set {
+			inherited[name] = value
+		}
+		return ref
+	})
+	var preamble strings.Builder // godotenv sees no variable but those in its text
+	for name, value := range inherited {
+		preamble.WriteString(assignment(name, value) + "\n")
+	}
+
+	variables, err := godotenv.Unmarshal(preamble.String() + text)
+	if err != nil {
+		return nil, fmt.Errorf("line %d is not NAME=VALUE, or leaves a quote open", faultyLine(text, err))
+	}
+	maps.DeleteFunc(variables, func(name, value string) bool {
+		inheritedValue, isInherited := inherited[name]
+		return name == "" || isInherited && value == inheritedValue
+	})
+	return mapValues(variables, func(value string) string { return strings.ReplaceAll(value, literalDollar, "$") }), nil
+}
+
+// faultyLine finds the text that godotenv's error quotes, which may be a
+// secret, and returns its line number.
+func faultyLine(text string, err error) int {
+	quoted := strings.TrimPrefix(err.Error(), "unterminated quoted value ")
+	if _, rest, found := strings.Cut(quoted, " in variable name near "); found {
+		quoted, _ = strconv.Unquote(rest)
+	}
+	start := max(0, strings.LastIndex(text, quoted))
+	return 1 + strings.Count(text[:start], "\n")
+}
+
+// assignment returns the dotenv line that gives a variable its value.
+func assignment(name, value string) string {
+	if !strings.ContainsAny(value, "'\r\n") && !strings.HasSuffix(value, `\`) {
+		return name + "='" + value + "'"
+	}
+	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "$", `\$`).Replace(value)
+	if strings.HasSuffix(value, `"`) || strings.HasSuffix(value, `\`) {
+		return name + "=" + value // godotenv misreads these before a closing quote
+	}
+	return name + `="` + escaped + `"`
+}
+
+// Variable returns what ${name} gives in an entry that has no variables of its own.
+func (src Source) Variable(name string) (value string, set bool) {
+	return newExpander(Process{EnvFiles: src.generalSettings(nil).envFiles}).lookup(name)
+}
+
+// SetVariable keeps a variable in the user's env file, and leaves the rest of its text alone.
+func (src Source) SetVariable(ctx context.Context, name, value string) error {
+	if !isVariableName(name) {
+		return fmt.Errorf("%q cannot name a variable; use letters, digits and _", name)
+	}
+	path := src.EnvFile()
+	unlock, err := src.lock(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	raw, err := ReadFile(path)
+	if err != nil {
+		return err
+	}
+	changed, err := withVariable(raw, name, value)
+	if err != nil {
+		return fmt.Errorf("cannot keep %s in %s: %w", name, path, err)
+	}
+	if err := makePrivate(path); err != nil {
+		return err
+	}
+	return statefile.Write(path, changed)
+}
+
+// withVariable replaces the line that sets a variable or, where that would
+// change anything else, adds a last line, which wins.
+func withVariable(raw []byte, name, value string) ([]byte, error) {
+	wanted, err := parseEnvFile(raw)
+	if err != nil {
+		return nil, err
+	}
+	wanted[name] = value
+
+	decoded, _ := jsonc.Decode(raw) // it has just been parsed
+	text := string(decoded)
+	newline := "\n"
+	if strings.Contains(text, "\r\n") {
+		newline = "\r\n"
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += newline
+	}
+	line := assignment(name, value)
+	oldLine := regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?` + name + `[ \t]*=[^\r\n]*`)
+
+	replaced := jsonc.EncodeLike(raw, []byte(oldLine.ReplaceAllLiteralString(text, line)))
+	if got, err := parseEnvFile(replaced); err == nil && maps.Equal(got, wanted) {
+		return replaced, nil
+	}
+	appended := jsonc.EncodeLike(raw, []byte(text+line+newline))
+	if got, err := parseEnvFile(appended); err == nil && maps.Equal(got, wanted) {
+		return appended, nil
+	}
+	return nil, errors.New("a dotenv file cannot hold that value exactly")
+}

@@ -1,0 +1,211 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/phi/phi/catalog/statefile"
+)
+
+// A Launch is a Process with its variables expanded. It holds secrets, and is
+// never written to disk.
+type Launch struct {
+	Command    []string
+	Env        map[string]string
+	Dir        string
+	InheritEnv bool
+	Inherited  []string // if not nil, the environment to inherit in place of phi's own
+
+	URL           string
+	Headers       map[string]string
+	HeadersHelper []string
+	CAFile        string
+	OAuth         OAuth
+
+	Base      string            // where the commands of Secrets and HeadersHelper run
+	Secrets   []Secret          // those whose commands have yet to run
+	Variables map[string]string // those that were used, so that their values can be masked
+}
+
+// A Secret is a variable whose value a command prints.
+type Secret struct {
+	Name    string
+	Command []string
+}
+
+// Placeholder returns what stands for the secret in a Launch until its command
+// has run. It depends on the command alone, so a server stays the same server
+// whatever token the command prints.
+func (s Secret) Placeholder() string {
+	return "${secret:" + s.Name + ":" + statefile.Key(s.Command...) + "}"
+}
+
+// Expand reads the environment and the env files into the process. It runs no
+// command: see [Launch.WithSecrets]. With an error it still returns all that it
+// could expand.
+func (p Process) Expand() (Launch, error) {
+	x := newExpander(p)
+	launch := x.launch()
+	return launch, x.err
+}
+
+// launch expands the process. The order matters: each step may use the
+// variables of the steps before it.
+func (x *expander) launch() Launch {
+	p := x.process
+	x.loadOwnEnvFile()
+	secrets := x.declareSecrets()
+
+	env := maps.Clone(x.own)
+	maps.Copy(env, x.values("env", p.Env))
+	commandField := "command or args"
+	l := Launch{
+		Command:    x.words(commandField, p.Command),
+		Env:        env,
+		Dir:        absolute(p.Base, x.text("cwd", p.Cwd)),
+		InheritEnv: p.InheritEnv,
+		URL:        x.text("url", p.URL),
+		Headers:    x.headers(),
+		OAuth:      x.oauth(),
+		Base:       p.Base,
+		Secrets:    secrets,
+		Variables:  x.used,
+	}
+	if len(p.HeadersHelper) > 0 {
+		l.HeadersHelper = x.command("headersHelper", p.HeadersHelper)
+	}
+	if p.CAFile != "" {
+		l.CAFile = absolute(p.Base, x.text("caFile", p.CAFile))
+	}
+	if p.Untrusted {
+		l.Secrets = nil
+		l.HeadersHelper = nil
+	}
+	return l
+}
+
+func (x *expander) loadOwnEnvFile() {
+	p := x.process
+	if p.EnvFile == "" || p.Untrusted {
+		return
+	}
+	variables, err := ReadEnvFile(absolute(p.Base, x.text("envFile", p.EnvFile)))
+	x.fail(err)
+	maps.Copy(x.own, variables)
+	maps.Copy(x.used, variables)
+}
+
+// declareSecrets makes each secret a variable that holds its placeholder.
+func (x *expander) declareSecrets() []Secret {
+	var secrets []Secret
+	for _, name := range slices.Sorted(maps.Keys(x.process.Secrets)) {
+		secrets = append(secrets, Secret{Name: name, Command: x.command("secrets."+name, x.process.Secrets[name])})
+	}
+	for _, secret := range secrets {
+		x.own[secret.Name] = secret.Placeholder()
+	}
+	return secrets
+}
+
+func (x *expander) command(field string, command Words) []string {
+	words, err := command.Split(x.process.Base)
+	x.fail(err)
+	return x.words(field, words)
+}
+
+// headers leaves out a header whose variables expand to nothing, and a comment.
+func (x *expander) headers() map[string]string {
+	headers := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(x.process.Headers)) {
+		if strings.HasPrefix(name, "//") {
+			continue
+		}
+		written := string(x.process.Headers[name])
+		if value := x.text("headers."+name, written); value != "" || written == "" {
+			headers[name] = value
+		}
+	}
+	return headers
+}
+
+func (x *expander) oauth() OAuth {
+	return x.process.OAuth.mapTexts(func(text string) string { return x.text("oauth", text) })
+}
+
+// mapTexts returns the settings with change applied to each text that may hold a variable.
+func (o OAuth) mapTexts(change func(string) string) OAuth {
+	o.ClientID = change(o.ClientID)
+	o.ClientSecret = change(o.ClientSecret)
+	o.PrivateKey = change(o.PrivateKey)
+	o.ClientMetadataURL = change(o.ClientMetadataURL)
+	o.RedirectURI = change(o.RedirectURI)
+	o.Resource = Resource(change(string(o.Resource)))
+	o.Params = mapValues(o.Params, change)
+	return o
+}
+
+// WithSecrets returns the launch with each placeholder replaced by the value
+// of its secret, which values has by name.
+func (l Launch) WithSecrets(values map[string]string) Launch {
+	var pairs []string
+	for _, secret := range l.Secrets {
+		pairs = append(pairs, secret.Placeholder(), values[secret.Name])
+	}
+	fill := strings.NewReplacer(pairs...).Replace
+
+	l.Command = mapWords(l.Command, fill)
+	l.Env = mapValues(l.Env, fill)
+	l.Dir = fill(l.Dir)
+	l.Inherited = mapWords(l.Inherited, fill)
+	l.URL = fill(l.URL)
+	l.Headers = mapValues(l.Headers, fill)
+	l.HeadersHelper = mapWords(l.HeadersHelper, fill)
+	l.CAFile = fill(l.CAFile)
+	l.OAuth = l.OAuth.mapTexts(fill)
+	l.Variables = merged(l.Variables, values)
+	l.Secrets = nil
+	return l
+}
+
+// ForCommand returns the launch of one of the entry's own commands. It gets
+// the entry's variables, but none that still waits for a secret.
+func (l Launch) ForCommand(command []string) Launch {
+	waits := func(text string) bool {
+		return slices.ContainsFunc(l.Secrets, func(s Secret) bool { return strings.Contains(text, s.Placeholder()) })
+	}
+	env := maps.Clone(l.Env)
+	maps.DeleteFunc(env, func(_, value string) bool { return waits(value) })
+	return Launch{
+		Command:    command,
+		Env:        env,
+		Dir:        cmp.Or(l.Base, l.Dir),
+		InheritEnv: true, // a password manager needs its agent's socket, which the server does not
+		Inherited:  slices.DeleteFunc(slices.Clone(l.Inherited), waits),
+		Variables:  l.Variables,
+	}
+}
+
+func mapWords(words []string, change func(string) string) []string {
+	changed := slices.Clone(words)
+	for i, word := range words {
+		changed[i] = change(word)
+	}
+	return changed
+}
+
+func mapValues[T ~string](values map[string]T, change func(string) string) map[string]T {
+	changed := maps.Clone(values)
+	for name, value := range values {
+		changed[name] = T(change(string(value)))
+	}
+	return changed
+}
+
+func merged[T any](base, over map[string]T) map[string]T {
+	all := map[string]T{}
+	maps.Copy(all, base)
+	maps.Copy(all, over)
+	return all
+}
