@@ -31,7 +31,7 @@ func (f EnvFile) Resolve() string {
 	if f.Optional {
 		return f.Path
 	}
-	return absolute(f.Base, newExpander(Process{}).text("envFile", f.Path))
+	return absolute(f.Base, newExpander(Process{Base: f.Base}).text("envFile", f.Path))
 }
 
 // An EnvFileError reports a dotenv file that cannot be used. It quotes nothing of the file.

@@ -139,6 +139,9 @@ func (x *expander) reference(field, ref string, isWholeValue bool) string {
 	if ref == "$$" {
 		return "$"
 	}
+	if ref == "${workspaceFolder}" {
+		return x.process.Base
+	}
 	match := reference().FindStringSubmatch(ref)
 	bareName, bracedName := match[1], match[2]
 	fallback, hasFallback := strings.CutPrefix(match[3], ":-")
@@ -161,14 +164,6 @@ func (x *expander) reference(field, ref string, isWholeValue bool) string {
 
 func (x *expander) words(field string, texts []string) []string {
 	return mapWords(texts, func(text string) string { return x.text(field, text) })
-}
-
-func (x *expander) values(field string, texts map[string]Text) map[string]string {
-	values := make(map[string]string, len(texts))
-	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		values[name] = x.text(field+"."+name, string(texts[name]))
-	}
-	return values
 }
 
 // cutHome splits "~/notes" into the home folder and "/notes".

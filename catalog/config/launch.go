@@ -57,13 +57,9 @@ func (x *expander) launch() Launch {
 	p := x.process
 	x.loadOwnEnvFile()
 	secrets := x.declareSecrets()
-
-	env := maps.Clone(x.own)
-	maps.Copy(env, x.values("env", p.Env))
-	commandField := "command or args"
 	l := Launch{
-		Command:    x.words(commandField, p.Command),
-		Env:        env,
+		Command:    x.words("one of args", p.Command),
+		Env:        x.env(),
 		Dir:        absolute(p.Base, x.text("cwd", p.Cwd)),
 		InheritEnv: p.InheritEnv,
 		URL:        x.text("url", p.URL),
@@ -113,6 +109,19 @@ func (x *expander) command(field string, command Words) []string {
 	words, err := command.Split(x.process.Base)
 	x.fail(err)
 	return x.words(field, words)
+}
+
+// env lays the entry's env over its own variables. "NAME": "${NAME:-}" passes
+// a variable on, so it leaves one that is not set as it is.
+func (x *expander) env() map[string]string {
+	env := maps.Clone(x.own)
+	for _, name := range slices.Sorted(maps.Keys(x.process.Env)) {
+		written := string(x.process.Env[name])
+		if value := x.text("env."+name, written); value != "" || written != "${"+name+":-}" {
+			env[name] = value
+		}
+	}
+	return env
 }
 
 // headers leaves out a header whose variables expand to nothing, and a comment.
