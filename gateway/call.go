@@ -3,189 +3,116 @@ package gateway
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"strings"
-	"time"
 
-	"github.com/mark3labs/mcp-go/mcp"
-
-	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/config"
-	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/args"
+	"github.com/phi/phi/gateway/internal/browse"
+	"github.com/phi/phi/gateway/internal/fault"
 	"github.com/phi/phi/gateway/internal/results"
-	"github.com/phi/phi/lazypool"
-	"github.com/phi/phi/lazypool/rpc"
-	"github.com/phi/phi/logs"
+	"github.com/phi/phi/gateway/internal/scope"
 	"github.com/phi/phi/summarize"
 )
 
-// A call is an mcp_call on its road.
-type call struct {
-	*visit
-	envelope args.Envelope
-	filter   *results.Filter
-	record   logs.Call
-	notes    []string
-
-	// Set by resolve.
-	to      upstream
-	tool    *catalog.Tool
-	builtin builtin // nil unless the tool is one of phi's own
-	args    rawjson.Object
+// Call runs one of the three tools with a model's arguments. Every failure is
+// a Result that tells the model the cause and the next step. If ctx ends, the
+// server is told to stop.
+func (g *Gateway) Call(ctx context.Context, tool string, arguments json.RawMessage) Result {
+	r := g.answerModel(ctx, origin{caller: g.core.libraryCaller(ctx)}, tool, arguments)
+	return Result{JSON: r.Object().JSON(), IsError: r.IsError(), Notes: r.Notes()}
 }
 
-// call takes the one road: resolve names, repair and check the arguments,
-// hooks, the gate, the pool, and shape the result.
-func (v *visit) call(ctx context.Context, arguments json.RawMessage) (result results.Result, err error) {
-	c := &call{visit: v, record: logs.Call{Time: time.Now(), ArgsBytes: len(arguments)}}
-	defer func() { c.finish(ctx, err) }()
-	if c.envelope, err = args.Open(arguments); err != nil {
-		return result, err
-	}
-	for _, step := range []func(context.Context) error{c.resolve, c.compileFilter, c.runHooks, c.pass} {
-		if err := step(ctx); err != nil {
-			return result, err
-		}
-	}
-	c.record.Outcome = logs.Failed // from here on, an error is the server's
-	if result, err = c.send(ctx); err != nil {
-		return result, err
-	}
-	if c.record.Outcome = logs.OK; result.IsError() {
-		c.record.Outcome = logs.ToolError
-	}
-	if c.to.Server != nil || c.filter != nil { // a page of a stored result is shaped already
-		result = v.store.Shape(ctx, result, c.filter, v.limit(c.to.Server))
-	}
-	for _, note := range c.notes {
-		result = result.Note(note)
-	}
-	return result, nil
-}
-
-// resolve settles the server, the tool and the arguments.
-func (c *call) resolve(ctx context.Context) error {
-	server, name, err := c.split(c.envelope.Server, c.envelope.Tool)
+// answerModel is where every tool call of a model comes in, from a host or from [Gateway.Call].
+func (g *Gateway) answerModel(ctx context.Context, from origin, tool string, arguments json.RawMessage) results.Result {
+	s, err := g.scope(from.caller)
 	if err != nil {
-		return err
-	} else if server == config.Reserved {
-		return c.resolveBuiltin(name)
+		return g.errorForModel(err)
 	}
-	if c.to, err = c.upstream(server); err != nil {
-		return err
-	}
-	c.record.Server, c.record.Tool = server, c.to.toolName(name, c.to.pooled.Known())
-	// A schema may change unannounced, so a refusal must hold against a fresh one too.
-	var refused error
-	for _, since := range []time.Time{{}, c.record.Time} {
-		tool, listing, err := c.find(ctx, c.to, name, &since)
-		if err != nil {
-			return err
-		} else if tool == c.tool {
-			break
-		}
-		c.tool, c.record.Tool, c.args, c.notes = tool, tool.Name, nil, nil
-		if refused = c.prepare(c.derive(c.to, listing).schema(tool), c.to.Validate); refused == nil {
-			break
-		}
-	}
-	return refused
-}
-
-// prepare repairs the arguments and, if check is set, refuses those that are certainly wrong.
-func (c *call) prepare(schema *args.Schema, check bool) error {
-	arguments, ignored, err := c.envelope.Arguments(schema)
-	var faults []args.Fault
-	if err == nil {
-		c.args, faults = schema.Repair(arguments)
-	}
-	if check {
-		faults = append(faults, schema.Slips(c.args)...)
-	} else {
-		faults = nil
-	}
-	if len(ignored) > 0 {
-		c.notes = append(c.notes, fmt.Sprintf("Ignored beside args: %.300s.", strings.Join(ignored, ", ")))
-	}
-	if err == nil && len(faults) == 0 {
-		return nil
-	}
-	lines := []string{"Not sent; correct the arguments and call again."}
-	if err != nil {
-		lines = append(lines, "- "+err.Error())
-	}
-	for _, f := range faults[:min(len(faults), 40)] {
-		lines = append(lines, fmt.Sprintf("- %.400s", f))
-	}
-	if len(faults) > 40 {
-		lines = append(lines, fmt.Sprintf("- and %d more", len(faults)-40))
-	}
-	summary, _ := summarize.Tool(c.tool.Definition, "")
-	return errors.New(strings.Join(append(lines, "", summary), "\n"))
-}
-
-func (c *call) compileFilter(context.Context) (err error) {
-	if c.envelope.JQ == "" {
-		return nil
-	}
-	if c.filter, err = results.Compile(c.envelope.JQ); err != nil {
-		return fmt.Errorf("not sent: the jq filter is not valid (%w). Correct it, or leave it out", err)
-	}
-	return nil
-}
-
-func (c *call) send(ctx context.Context) (results.Result, error) {
 	var result results.Result
-	var err error
-	if c.builtin != nil {
-		result, err = c.builtin(ctx, c)
-	} else {
-		var raw rawjson.Object
-		raw, err = c.request(ctx, mcp.MethodToolsCall, rawjson.Object{{Name: "name", Value: rawjson.Quote(c.tool.Name)}, {Name: "arguments", Value: c.args.JSON()}})
-		result = results.Open(raw)
+	switch tool {
+	case callTool:
+		result, err = g.mcpCall(ctx, s, from, arguments)
+	case listTool:
+		result, err = g.mcpList(ctx, s, arguments)
+	case inspectTool:
+		result, err = g.mcpInspect(ctx, s, arguments)
+	default:
+		err = fault.New(fault.NotFound, "There is no tool %.100q here.", tool).
+			With(fault.Same("Find a server's tools with mcp_list, and run them with mcp_call."))
 	}
-	if answer, ok := errors.AsType[*rpc.Error](err); ok {
-		return results.Failure(fmt.Sprintf("The server %q answered with JSON-RPC %v", c.to.Name, answer)), nil
+	if err != nil {
+		return g.errorForModel(err)
 	}
-	return result, err
+	return result
 }
 
-func (c *call) request(ctx context.Context, method mcp.MCPMethod, params rawjson.Object) (rawjson.Object, error) {
-	if len(c.meta) > 0 {
-		params = params.With("_meta", c.meta.JSON())
+// mcpCall is the road in its three stages: read, invoke, shape.
+func (g *Gateway) mcpCall(ctx context.Context, s scope.Scope, from origin, raw json.RawMessage) (results.Result, error) {
+	envelope, err := args.Open(raw)
+	if err != nil {
+		return results.Result{}, fault.From(err, fault.Invalid)
 	}
-	reply, err := c.to.pooled.Request(ctx, c.caller, string(method), params)
-	if reply.Reset {
-		c.notes = append(c.notes, fmt.Sprintf("The server %q has restarted since its last call, so any state that it held was reset.", c.to.Name))
+	from.model = true
+	done, err := g.invoke(ctx, s, from, envelope)
+	if err != nil {
+		return results.Result{}, err
 	}
-	for _, m := range reply.Result {
-		c.record.ResultBytes += len(m.Value)
-	}
-	return reply.Result, err
+	return g.shapeForModel(ctx, s, done), nil
 }
 
-// finish writes the call log. A call whose server is unknown leaves no line.
-func (c *call) finish(ctx context.Context, err error) {
-	r := &c.record
-	denied, _ := errors.AsType[*refusal](err)
-	_, unreachable := errors.AsType[*lazypool.Failure](err)
+func (g *Gateway) mcpList(ctx context.Context, s scope.Scope, raw json.RawMessage) (results.Result, error) {
+	a, err := readArguments[listArgs](raw)
+	if err != nil {
+		return results.Result{}, err
+	}
+	var text string
 	switch {
-	case r.Server == "":
-		return
-	case err != nil && ctx.Err() != nil:
-		r.Outcome = logs.Cancelled
-	case denied != nil:
-		r.Outcome, r.Decision, r.Rule = logs.Refused, string(denied.decision.Verdict), denied.decision.Rule
-	case unreachable:
-		r.Outcome = logs.Failed
-	case r.Outcome == "":
-		r.Outcome = logs.Invalid
+	case strings.TrimSpace(a.Query) != "":
+		matches, err := g.searcher.Search(ctx, s, a.Query, a.Server)
+		if err != nil {
+			return results.Result{}, err
+		}
+		text = matches.ForModel()
+	case a.Server != "":
+		tools, err := browse.Tools(ctx, s, a.Server)
+		if err != nil {
+			return results.Result{}, err
+		}
+		text = tools.String()
+	default:
+		text = browse.Servers(ctx, s)
 	}
-	if c.args != nil {
-		r.ArgsBytes = len(c.args.JSON())
+	return g.pageOwnAnswer(results.Text(text), 0), nil
+}
+
+func (g *Gateway) mcpInspect(ctx context.Context, s scope.Scope, raw json.RawMessage) (results.Result, error) {
+	a, err := readArguments[inspectArgs](raw)
+	if err != nil {
+		return results.Result{}, err
 	}
-	r.Tool, r.DurationMs = fmt.Sprintf("%.200s", r.Tool), float64(time.Since(r.Time).Microseconds())/1000
-	c.log.Record(*r)
+	found, err := lookUp(ctx, s, scope.Names{Server: a.Server, Tool: a.Tool})
+	if err != nil {
+		return results.Result{}, err
+	}
+	// A call is likely to follow, and the server can start while the model writes it.
+	if server := s.Pool.Server(found.Server); server != nil && found.Server != config.Reserved {
+		server.Warm(s.Caller)
+	}
+	summary, err := summarize.Tool(found.Definition, a.Expand)
+	if err != nil {
+		return results.Result{}, fault.From(err, fault.Invalid)
+	}
+	return g.pageOwnAnswer(results.Text(summary), g.resultLimit(s, nil)), nil
+}
+
+func readArguments[T listArgs | inspectArgs](raw json.RawMessage) (T, error) {
+	var parsed T
+	fields, err := args.Object(raw)
+	if err != nil {
+		return parsed, fault.New(fault.Invalid, "The arguments must be a JSON object: %v.", err)
+	}
+	if json.Unmarshal(fields.JSON(), &parsed) != nil {
+		return parsed, fault.New(fault.Invalid, "Each argument must be a string, in %.200s.", fields.JSON())
+	}
+	return parsed, nil
 }

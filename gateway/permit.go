@@ -4,100 +4,158 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
-	"github.com/phi/phi/catalog/config"
-	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/catalog/policy"
+	"github.com/phi/phi/gateway/internal/fault"
 	"github.com/phi/phi/gateway/internal/gate"
 	"github.com/phi/phi/gateway/internal/wire"
 	"github.com/phi/phi/lazypool"
 )
 
-func (c *call) describe() Request { return Request{c.to.Name, c.tool.Name, c.args.JSON()} }
+var errNobodyToAsk = errors.New("nobody can be asked here")
 
-func (c *call) runHooks(ctx context.Context) (err error) {
-	if c.to.Server == nil { // reading a stored result is always allowed
+// passGate has a person confirm the call, with its final arguments, if the
+// judge said so. What the judge denies has been refused before this.
+func (call *invocation) passGate(ctx context.Context) error {
+	call.record.Decision = string(call.tool.Decision.Verdict)
+	call.record.Rule = call.tool.Decision.Rule
+	if call.tool.Decision.Verdict != policy.Ask {
 		return nil
 	}
-	for _, hook := range c.policy.Hooks {
-		if err == nil && (gate.Matches(hook, c.to.Name, c.tool.Name) || c.builtin != nil && gate.Matches(hook, config.Reserved, c.tool.Name)) {
-			c.args, err = gate.RunHook(ctx, hook, c.to.Name, c.tool.Name, c.args)
-		}
+	if call.from.script != nil {
+		return call.from.script.confirm(ctx, call)
 	}
-	if err == nil && c.opts.PreCall != nil {
-		var rewritten []byte
-		if rewritten, err = c.opts.PreCall(ctx, c.describe()); err == nil && rewritten != nil {
-			c.args, err = rawjson.ParseObject(rewritten)
-		}
+	if _, err := call.confirm(ctx); err != nil {
+		return err
 	}
-	if err != nil {
-		return &refusal{gate.Decision{Verdict: gate.Deny, Rule: "hook"}, "Not sent; a pre-call hook refused it: " + err.Error()}
+	return call.judgeAgain(ctx, time.Now())
+}
+
+// judgeOwn judges a tool of the server "phi".
+func (call *invocation) judgeOwn() error {
+	switch {
+	case call.server.Server != nil:
+		call.tool.Decision = call.scope.Judge.Via(call.server.Server, call.tool.Name)
+	case call.tool.Name == resultTool: // its call has passed the gate already
+		call.tool.Decision = policy.Decision{Verdict: policy.Allow}
+	default:
+		call.tool.Decision = call.scope.Judge.Own(call.tool.Name)
+	}
+	if call.tool.Decision.Denied() {
+		return fault.Denial(call.tool.Decision, call.serverName(), call.tool.Name)
 	}
 	return nil
 }
 
-// decide judges the resolved names: the very ones that are sent.
-func (c *call) decide() (gate.Decision, error) {
-	d := gate.Decision{Verdict: gate.Allow}
-	switch {
-	case c.to.Server == nil:
-	case c.builtin != nil:
-		d = c.policy.DecideVia(c.to.Server, c.tool.Name)
-	default:
-		d = c.policy.Decide(c.to.Server, c.tool.Name, c.tool.ReadOnly)
-	}
-	if d.Verdict == gate.Deny {
-		return d, c.deny(d, fmt.Sprintf("The tool %q of %q", c.tool.Name, c.to.Name))
-	}
-	return d, nil
-}
-
-// pass is the gate. It sees the final arguments.
-func (c *call) pass(ctx context.Context) error {
-	d, err := c.decide()
-	if c.record.Decision, c.record.Rule = string(d.Verdict), d.Rule; d.Verdict != gate.Ask {
-		return err
-	}
-	answer, err := c.confirm(ctx)
+// judgeAgain follows a wait for a person, in which the rules, the entry or the
+// tool itself may have changed. A pinned tool is compared with a list no older than since.
+func (call *invocation) judgeAgain(ctx context.Context, since time.Time) error {
+	var err error
+	call.scope, err = call.gateway.scope(call.from.caller)
 	if err != nil {
-		return &refusal{d, fmt.Sprintf("Not sent: it needs the user's confirmation, and %v. The user can allow it with %s.",
-			err, lazypool.Command("allow", c.policy.RuleFor(c.to.Name, c.tool.Name)))}
-	}
-	if err := c.policy.Remember(ctx, c.to.Name, c.tool.Name, answer); err != nil {
-		c.notes = append(c.notes, "The user's choice could not be saved: "+err.Error())
-	}
-	if answer != gate.Yes && answer != gate.Always {
-		return &refusal{d, "Not sent: the user declined this call. Do not try it again unless they ask."}
-	}
-	// A person takes time, in which the rules or the entry may have changed.
-	c.policy.Config = c.current()
-	if c.to, err = c.upstream(c.to.Name); err != nil {
 		return err
 	}
-	_, err = c.decide()
-	return err
+	if call.server.Server != nil {
+		if err := call.setServer(call.server.Name); err != nil {
+			return err
+		}
+	}
+	if call.own != nil {
+		return call.judgeOwn()
+	}
+	if !call.server.Pin {
+		since = time.Time{}
+	}
+	tool, err := call.scope.LiveTool(ctx, call.server, call.tool.Name, since)
+	if err != nil {
+		return err
+	}
+	call.tool = tool
+	return nil
 }
 
-func (c *call) confirm(ctx context.Context) (string, error) {
+// confirm asks a person. It returns their answer if that is a kind of yes, and else the refusal.
+func (call *invocation) confirm(ctx context.Context) (Answer, error) {
+	request := call.asRequest()
+	request.Choices = call.choices()
+	answer, err := call.ask(ctx, request)
+	if err != nil {
+		cause := fmt.Sprintf("Not sent: it needs the user's confirmation, and %v.", err)
+		return No, call.unconfirmed(cause, call.howToAllow())
+	}
+	// A lasting answer that was not offered counts for this call alone.
+	if slices.Contains(request.Choices, answer) {
+		call.remember(ctx, answer)
+	}
+	if answer != Yes && answer != Always && answer != YesForScript {
+		remedy := fault.Advice{ForModel: "Do not try it again unless they ask."}
+		return No, call.unconfirmed("Not sent: the user declined this call.", remedy)
+	}
+	return answer, nil
+}
+
+func (call *invocation) choices() []Answer {
+	choices := []Answer{Yes}
+	everyTime := call.tool.Decision.Rule == policy.NeedsPerson
+	if call.from.script != nil && !everyTime {
+		choices = append(choices, YesForScript)
+	}
+	choices = append(choices, No)
+	if call.gateway.core.opts.NoConfig { // there is no file to keep a rule in
+		return choices
+	}
+	if !everyTime {
+		choices = append(choices, Always)
+	}
+	return append(choices, DenyAlways)
+}
+
+// ask prefers the person at a host. Options.Elicit is no substitute for Confirm,
+// since it need not be a person.
+func (call *invocation) ask(ctx context.Context, request Request) (Answer, error) {
+	caller := call.from.caller
+	confirm := call.gateway.core.opts.Confirm
 	var answer Answer
 	var err error
 	switch {
-	case c.opts.Confirm != nil && (c.caller.Host == library || !c.caller.Can(lazypool.Elicit, nil)):
-		answer, err = c.opts.Confirm(ctx, c.describe())
-	case c.caller.Host != library && c.caller.Can(lazypool.Elicit, nil): // Options.Elicit need not be a person
-		var choice string
-		choice, err = gate.Elicit(wire.Repeatable(ctx), c.caller, gate.Describe(c.to.Name, c.tool.Name, c.args))
-		answer = Answer(choice)
+	case caller.Host != libraryHost && caller.Can(lazypool.Elicit, nil):
+		// To take a script's answer by starting it again would repeat its earlier calls.
+		if call.from.script == nil {
+			ctx = wire.Repeatable(ctx)
+		}
+		answer, err = gate.Elicit(ctx, caller, request.String(), request.Choices)
+	case confirm != nil:
+		answer, err = confirm(ctx, request)
 	default:
-		return "", errors.New("nobody can be asked here")
+		return No, errNobodyToAsk
 	}
 	if err != nil {
-		return "", fmt.Errorf("asking failed (%w)", err)
+		return No, fmt.Errorf("asking failed (%w)", err)
 	}
-	return string(answer), nil
+	return answer, nil
 }
 
-// String shows the request as a question for a person, safe to print on a terminal.
-func (r Request) String() string {
-	args, _ := rawjson.ParseObject(r.Args)
-	return gate.Describe(r.Server, r.Tool, args)
+func (call *invocation) remember(ctx context.Context, answer Answer) {
+	verdict, lasting := map[Answer]policy.Verdict{Always: policy.Allow, DenyAlways: policy.Deny}[answer]
+	if !lasting {
+		return
+	}
+	if err := call.scope.Judge.Remember(ctx, call.serverName(), call.tool.Name, verdict); err != nil {
+		call.notes = append(call.notes, "The user's choice could not be saved: "+err.Error())
+	}
+}
+
+func (call *invocation) unconfirmed(cause string, remedy fault.Advice) error {
+	return &fault.Error{Kind: fault.Unconfirmed, Cause: cause, Remedy: remedy, Decision: call.tool.Decision}
+}
+
+func (call *invocation) howToAllow() fault.Advice {
+	server := call.serverName()
+	if call.tool.Decision.Rule == policy.NeedsPerson {
+		return fault.UserCan("confirm it on a terminal, with " + lazypool.Command("call", server, call.tool.Name))
+	}
+	rule := call.scope.Config().RuleFor(server, call.tool.Name)
+	return fault.UserCan("allow it with " + lazypool.Command("allow", rule))
 }

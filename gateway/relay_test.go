@@ -121,7 +121,7 @@ func TestJQ(t *testing.T) {
 	filtered := func(tool, args, jq string) string {
 		return fmt.Sprintf(`{"server": "s", "tool": %q, "args": %s, "jq": %q}`, tool, args, jq)
 	}
-	has(t, g.refused("mcp_call", filtered("echo", `{}`, ".[")), "not sent", "jq")
+	has(t, g.refused("mcp_call", filtered("echo", `{}`, ".[")), "Not sent", "jq")
 	equal(t, len(g.Journal("call")), 0)
 	equal(t, g.ok("mcp_call", filtered("echo", `{"n": 1234567890123456789}`, ".n + 1")), "1234567890123456790")
 	equal(t, g.ok("mcp_call", filtered("big", `{"n": 3}`, `split("\n")[1][:12]`)), "line 0000001")

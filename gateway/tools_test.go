@@ -53,13 +53,13 @@ func TestManyServersStayUnderTheHostsCut(t *testing.T) {
 
 func TestListsAndInspectsComeFromTheStore(t *testing.T) {
 	g := start(t, `{"servers": {"s": {"command": [FAKE, "-paged"]}}}`)
-	equal(t, g.ok("mcp_list", `{}`), "s: disconnected")
+	equal(t, g.ok("mcp_list", `{}`), "s: idle")
 	g.starts(0)
 	has(t, g.ok("mcp_list", `{"server": "s"}`), "echo edit_note raw", "grow meta\n", `"tool": "resources"`, `"tool": "prompts"`, "its words", "Handle with care.")
 	_ = g.Close()
 
 	g = startIn(t, g.Home)
-	equal(t, g.ok("mcp_list", `{}`), "s: disconnected, 18 tools")
+	equal(t, g.ok("mcp_list", `{}`), "s: idle, 18 tools")
 	has(t, g.ok("mcp_inspect", `{"server": "s", "tool": "edit_note"}`), "[destructive]\ntitle: string\ncount?: integer(>=1)")
 	has(t, g.ok("mcp_list", `{"query": "modify notes"}`), "s/edit_note {title: string} — Change a note")
 	g.starts(1)
@@ -124,7 +124,7 @@ func TestNoConfigOrABrokenOne(t *testing.T) {
 	equal(t, len(g.Tools()), 3)
 	has(t, g.ok("mcp_list", ``), "mcp.json: line 2, column", "phi mcp doctor")
 	has(t, g.fails("s/echo", `{}`), "line 2")
-	has(t, start(t, `{"servers": {"bad": {"args": []}, "s": {"command": "x"}}}`).ok("mcp_list", `{}`), "bad: disabled (it has neither", "s: disconnected")
+	has(t, start(t, `{"servers": {"bad": {"args": []}, "s": {"command": "x"}}}`).ok("mcp_list", `{}`), "bad: disabled (it has neither", "s: idle")
 }
 
 func TestOffAndNarrowed(t *testing.T) {
@@ -144,7 +144,7 @@ func TestOffAndNarrowed(t *testing.T) {
 
 	for _, list := range []string{"b", "!a"} {
 		t.Setenv("PHI_MCP_SERVERS", list)
-		equal(t, start(t, config).ok("mcp_list", `{}`), "b: disconnected")
+		equal(t, start(t, config).ok("mcp_list", `{}`), "b: idle")
 	}
 	t.Setenv("PHI_MCP", "off")
 	off := start(t, config)

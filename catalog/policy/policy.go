@@ -22,8 +22,8 @@ type Limits struct {
 	Subsets []Subset
 }
 
-// A Subset maps servers' names to rules for those of their tools that are in it.
-type Subset map[string][]config.Rule
+// A Subset maps servers' names to globs for those of their tools that are in it.
+type Subset map[string][]string
 
 // A Judge decides by one config. It is safe for concurrent use.
 type Judge struct {

@@ -84,16 +84,11 @@ func (j *Judge) byLevel(s *config.Server) Decision {
 }
 
 func (j *Judge) inSubsets(server, tool string) bool {
-	grants := func(rule config.Rule) bool {
-		granted, _ := j.config.Grants(rule, server, tool)
-		return granted
-	}
+	var narrowed config.Server // a subset works as allowedTools does
 	for _, subset := range j.limits.Subsets {
-		if !slices.ContainsFunc(subset[server], grants) {
-			return false
-		}
+		narrowed.ToolFilters = append(narrowed.ToolFilters, subset[server])
 	}
-	return true
+	return narrowed.Offers(tool)
 }
 
 // first gives the verdict by the first of the rules that matches.

@@ -92,13 +92,19 @@ func (o Object) Without(names ...string) Object {
 	})
 }
 
+// Size returns the length of its JSON, if no name needs an escape and no value is nil.
+func (o Object) Size() int {
+	size := len("{}") + max(0, len(o)-1)*len(",")
+	for _, m := range o {
+		size += len(m.Name) + len(`"":`) + len(m.Value)
+	}
+	return size
+}
+
 // JSON closes the object again, leaving out members whose value is nil.
 func (o Object) JSON() json.RawMessage {
-	size := len("{}\n") // a caller may add a line's end
-	for _, m := range o {
-		size += len(m.Name) + len(m.Value) + len(`"":,`)
-	}
-	raw := append(make([]byte, 0, size), '{')
+	raw := make([]byte, 0, o.Size()+len("\n")) // a caller may add a line's end
+	raw = append(raw, '{')
 	for _, m := range o {
 		if m.Value == nil {
 			continue

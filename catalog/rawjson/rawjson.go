@@ -44,6 +44,9 @@ func Array(items ...json.RawMessage) json.RawMessage {
 // Number returns n as JSON.
 func Number(n int64) json.RawMessage { return strconv.AppendInt(nil, n, 10) }
 
+// Bool returns b as JSON.
+func Bool(b bool) json.RawMessage { return strconv.AppendBool(nil, b) }
+
 // Quote returns text as a JSON string. Invalid UTF-8 becomes U+FFFD.
 func Quote[T ~string | ~[]byte](text T) json.RawMessage {
 	roomForEscapes := len(text)/16 + len(`""`)

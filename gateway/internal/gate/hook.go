@@ -6,28 +6,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/kballard/go-shellquote"
 
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool"
 )
 
-// Matches reports whether a hook wants to see a call.
-func Matches(h config.Hook, server, tool string) bool {
-	return h.Matcher == "" || config.ParseRule(h.Matcher).Catches(server, tool)
-}
+const (
+	defaultHookTimeout = 10 * time.Second
+	maxReason          = 2000
+)
 
 // RunHook shows a call to a hook, and returns the arguments to go on with or
 // why the call is refused.
 func RunHook(ctx context.Context, h config.Hook, server, tool string, args rawjson.Object) (rawjson.Object, error) {
-	command, err := words(h)
+	command, err := h.Command.Split(h.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("its command cannot be read: %w", err)
 	}
@@ -35,40 +31,31 @@ func RunHook(ctx context.Context, h config.Hook, server, tool string, args rawjs
 	if err != nil {
 		return nil, err
 	}
-	limit := cmp.Or(h.TimeoutMs.Duration(time.Millisecond, 0), 10*time.Second)
+	limit := cmp.Or(h.TimeoutMs.Duration(time.Millisecond, 0), defaultHookTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it timed out after %s", limit))
 	defer cancel()
-	call := rawjson.Object{{Name: "server", Value: rawjson.Quote(server)}, {Name: "tool", Value: rawjson.Quote(tool)}, {Name: "args", Value: args.JSON()}}
+
+	call := rawjson.Object{
+		rawjson.TextField("server", server),
+		rawjson.TextField("tool", tool),
+		rawjson.Field("args", args.JSON()),
+	}
 	stdout, stderr, err := lazypool.Run(ctx, launch, append(call.JSON(), '\n'))
-	if args, err = verdict(args, bytes.TrimSpace(stdout), bytes.TrimSpace(stderr), err); err != nil {
+	args, err = readHookAnswer(args, bytes.TrimSpace(stdout), bytes.TrimSpace(stderr), err)
+	if err != nil {
 		reason := lazypool.Mask(launch).Apply(err.Error())
-		return nil, errors.New(strings.ToValidUTF8(reason[:min(len(reason), 2000)], ""))
+		return nil, errors.New(strings.ToValidUTF8(reason[:min(len(reason), maxReason)], ""))
 	}
 	return args, nil
 }
 
-// words splits a command that was written as one line, as a shell would, but runs no shell.
-func words(h config.Hook) ([]string, error) {
-	if len(h.Command) > 1 {
-		return h.Command, nil
-	}
-	for _, path := range []string{h.Command[0], filepath.Join(h.Dir, h.Command[0])} {
-		if _, err := os.Stat(path); err == nil {
-			return h.Command, nil
-		}
-	}
-	command, err := shellquote.Split(h.Command[0])
-	if err == nil && len(command) == 0 {
-		err = errors.New("it is empty")
-	}
-	return command, err
-}
-
-func verdict(args rawjson.Object, stdout, stderr []byte, failure error) (rawjson.Object, error) {
-	answer, err := rawjson.ParseObject(stdout)
+func readHookAnswer(args rawjson.Object, stdout, stderr []byte, failure error) (rawjson.Object, error) {
+	answer, parseErr := rawjson.ParseObject(stdout)
+	denies := rawjson.KindOf(answer.Get("deny")) != "null" && string(answer.Get("deny")) != "false"
+	understood := parseErr == nil && len(answer.Without("args", "deny", "server", "tool")) == 0
 	_, exited := errors.AsType[*exec.ExitError](failure)
-	switch denial := string(answer.Get("deny")); {
-	case denial != "" && denial != "false" && denial != "null":
+	switch {
+	case denies:
 		return nil, errors.New(cmp.Or(answer.Text("deny"), answer.Text("reason"), "it gave no reason"))
 	case exited && len(stderr)+len(stdout) > 0:
 		return nil, fmt.Errorf("%s (%w)", cmp.Or(string(stderr), string(stdout)), failure)
@@ -76,8 +63,7 @@ func verdict(args rawjson.Object, stdout, stderr []byte, failure error) (rawjson
 		return nil, failure
 	case len(stdout) == 0:
 		return args, nil
-	case err != nil || len(answer.With("args", nil).With("deny", nil).With("server", nil).With("tool", nil)) > 0:
-		// It may have meant to refuse.
+	case !understood: // it may have meant to refuse
 		return nil, errors.New(`its output is not empty, {"deny": "reason"} or {"args": {…}}`)
 	case answer.Get("args") == nil:
 		return args, nil

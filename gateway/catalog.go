@@ -1,0 +1,122 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/phi/phi/catalog"
+	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/gateway/internal/browse"
+	"github.com/phi/phi/gateway/internal/scope"
+)
+
+// An Entry is one tool of one server.
+type Entry struct {
+	Server string `json:"server"`
+	Tool   string `json:"tool"`
+	// Definition is the server's own entry in tools/list, for package summarize.
+	Definition json.RawMessage `json:"definition"`
+}
+
+func newEntry(server string, tool *catalog.Tool) Entry {
+	return Entry{Server: server, Tool: tool.Name, Definition: slices.Clone(tool.Definition)}
+}
+
+// List returns those of a server's tools that may be called: what mcp_list
+// names. It starts the server only if it was never listed. An error is an [*Error].
+func (g *Gateway) List(ctx context.Context, server string) ([]Entry, error) {
+	s, err := g.scope(g.core.libraryCaller(ctx))
+	if err != nil {
+		return nil, export(err)
+	}
+	list, err := browse.Tools(ctx, s, server)
+	entries := make([]Entry, len(list.Tools))
+	for i, tool := range list.Tools {
+		entries[i] = newEntry(server, tool)
+	}
+	return entries, export(err)
+}
+
+// Lookup returns the tool that mcp_inspect would summarize. It starts the server
+// only if the tool is not in its stored list. An error is an [*Error].
+func (g *Gateway) Lookup(ctx context.Context, server, tool string) (Entry, error) {
+	s, err := g.scope(g.core.libraryCaller(ctx))
+	if err != nil {
+		return Entry{}, export(err)
+	}
+	entry, err := lookUp(ctx, s, scope.Names{Server: server, Tool: tool})
+	return entry, export(err)
+}
+
+func lookUp(ctx context.Context, s scope.Scope, given scope.Names) (Entry, error) {
+	names, err := s.Split(given)
+	if err != nil {
+		return Entry{}, err
+	}
+	if names.Server == config.Reserved {
+		tool, err := s.OwnTool(names.Tool)
+		if err != nil {
+			return Entry{}, err
+		}
+		return newEntry(names.Server, tool), nil
+	}
+	server, err := s.Server(names.Server)
+	if err != nil {
+		return Entry{}, err
+	}
+	tool, err := s.StoredTool(ctx, server, names.Tool)
+	if err != nil {
+		return Entry{}, err
+	}
+	return newEntry(names.Server, tool.Tool), nil
+}
+
+// Matches are the outcome of a search.
+type Matches struct {
+	Tools []Entry `json:"tools"` // best first
+	// Weak says that even the best matches little of the query.
+	Weak bool `json:"weak"`
+	// Likeliest are the servers whose lists are most worth reading.
+	Likeliest []string `json:"likeliest"`
+	// Missing are the servers that were not searched, since they could not be listed in time.
+	Missing []string `json:"missing"`
+}
+
+// String gives the matches as mcp_list does.
+func (m Matches) String() string { return m.found().ForModel() }
+
+// ForPerson is String with advice that a person at a terminal can follow.
+func (m Matches) ForPerson() string { return m.found().ForPerson() }
+
+func (m Matches) found() browse.Matches {
+	found := browse.Matches{Weak: m.Weak, Likeliest: m.Likeliest, Missing: m.Missing}
+	for _, entry := range m.Tools {
+		found.Hits = append(found.Hits, browse.Hit(entry))
+	}
+	return found
+}
+
+// Search returns the best tools for a query, five at most, as mcp_list does. It
+// searches one server or, if server is "", all. Servers that were never listed
+// are started for that and stopped again; it waits for them up to ten seconds.
+// An error is an [*Error].
+func (g *Gateway) Search(ctx context.Context, query, server string) (Matches, error) {
+	s, err := g.scope(g.core.libraryCaller(ctx))
+	if err != nil {
+		return Matches{}, export(err)
+	}
+	found, err := g.searcher.Search(ctx, s, query, server)
+	// The lists are empty and not nil, so that their JSON is never null.
+	matches := Matches{
+		Tools:     []Entry{},
+		Weak:      found.Weak,
+		Likeliest: append([]string{}, found.Likeliest...),
+		Missing:   append([]string{}, found.Missing...),
+	}
+	for _, hit := range found.Hits {
+		hit.Definition = slices.Clone(hit.Definition)
+		matches.Tools = append(matches.Tools, Entry(hit))
+	}
+	return matches, export(err)
+}

@@ -1,0 +1,146 @@
+// Package browse answers what there is to call: the servers ([Servers]), one
+// server's tools ([Tools]), and the best tools for a query ([Searcher]). It
+// works from stored lists, and starts a server only if that was never listed.
+package browse
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/phi/phi/catalog"
+	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/gateway/internal/fault"
+	"github.com/phi/phi/gateway/internal/scope"
+	"github.com/phi/phi/lazypool"
+)
+
+const noServers = "No servers are configured. " +
+	"The user can add one with `phi mcp add NAME -- COMMAND`, or bring their host's with `phi mcp import`."
+
+// Servers describes each server to a model, on a line, and then what is wrong with the config.
+func Servers(ctx context.Context, s scope.Scope) string {
+	c := s.Config()
+	var lines []string
+	for _, server := range s.Servers() {
+		lines = append(lines, serverLine(ctx, s, server))
+	}
+	if len(lines) == 0 && len(c.Errors) == 0 {
+		lines = append(lines, noServers)
+	}
+	for _, err := range c.Errors {
+		remedy := "The user must correct that file; " + lazypool.Command("doctor") + " checks it."
+		lines = append(lines, fmt.Sprintf("Config error: %v. %s", err, remedy))
+	}
+	if c.Closed != nil && !slices.Contains(c.Errors, c.Closed) {
+		lines = append(lines, fmt.Sprintf("All calls are refused until the user corrects the permissions: %v.", c.Closed))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func serverLine(ctx context.Context, s scope.Scope, server scope.Server) string {
+	status, failure := server.Pooled.Status()
+	line := server.Name + ": " + status.Words()
+	switch known := server.Pooled.Known(); {
+	case !server.Usable():
+	case s.Config().Closed == nil && s.MayStart(server) != nil:
+		line += ", denied"
+	case known != nil:
+		tools, _ := s.Judge.Visible(ctx, server.Server, known)
+		line += ", " + countTools(len(tools))
+	}
+	// An untrusted project does not get to address the model.
+	if server.Description != "" && !server.Untrusted {
+		line += " — " + server.Description
+	}
+	if failure != nil && !server.Disabled {
+		line += fmt.Sprintf(" (%.300s. %s)", failure.Cause, failure.RemedyForModel())
+	}
+	return strings.Join(strings.Fields(line), " ")
+}
+
+func countTools(n int) string {
+	if n == 1 {
+		return "1 tool"
+	}
+	return fmt.Sprintf("%d tools", n)
+}
+
+// A ToolList is one server's tools that may be called.
+type ToolList struct {
+	Tools   []*catalog.Tool
+	remarks []string // what else a model should know of the server
+}
+
+// Tools lists a server's tools.
+func Tools(ctx context.Context, s scope.Scope, name string) (ToolList, error) {
+	if name == config.Reserved {
+		var own ToolList
+		for i := range s.Own.Tools {
+			own.Tools = append(own.Tools, &s.Own.Tools[i])
+		}
+		return own, nil
+	}
+	server, err := s.Server(name)
+	if err != nil {
+		return ToolList{}, err
+	}
+	if err := s.MayStart(server); err != nil {
+		return ToolList{}, err
+	}
+	l, err := server.Pooled.Listing(ctx, s.Caller)
+	if err != nil {
+		return ToolList{}, fault.From(err, fault.Unavailable)
+	}
+	tools, held := s.Judge.Visible(ctx, server.Server, l)
+	return ToolList{Tools: tools, remarks: remarks(s, server, l, held)}, nil
+}
+
+func remarks(s scope.Scope, server scope.Server, l *catalog.Listing, held int) []string {
+	var remarks []string
+	if held > 0 {
+		remarks = append(remarks, fmt.Sprintf("Held back as new or changed: %s. The user can review with %s.",
+			countTools(held), lazypool.Command("approve", server.Name)))
+	}
+	pointTo := func(tool string) {
+		if !s.Judge.Via(server.Server, tool).Denied() {
+			const format = `It has %s: mcp_call {"server": "phi", "tool": %[1]q, "args": {"server": %s}}`
+			remarks = append(remarks, fmt.Sprintf(format, tool, rawjson.Quote(server.Name)))
+		}
+	}
+	if l.Resources {
+		pointTo("resources")
+	}
+	if l.Prompts {
+		pointTo("prompts")
+	}
+	if instructions := strings.TrimSpace(l.Instructions); instructions != "" {
+		remarks = append(remarks, "The server's own instructions (its words, not the user's):\n"+instructions)
+	}
+	return remarks
+}
+
+// String words the list for a model.
+func (l ToolList) String() string {
+	names := make([]string, len(l.Tools))
+	for i, tool := range l.Tools {
+		names[i] = asOneWord(tool.Name)
+	}
+	first := strings.Join(names, " ")
+	if first == "" {
+		first = "It has no tools that can be called."
+	}
+	return strings.Join(append([]string{first}, l.remarks...), "\n")
+}
+
+// asOneWord quotes a name that would not read as one word.
+func asOneWord(name string) string {
+	breaksWord := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }
+	if strings.ContainsFunc(name, breaksWord) {
+		return string(rawjson.Quote(name))
+	}
+	return name
+}

@@ -1,0 +1,107 @@
+package browse
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/phi/phi/catalog/search"
+	"github.com/phi/phi/gateway/internal/fault"
+	"github.com/phi/phi/gateway/internal/scope"
+	"github.com/phi/phi/summarize"
+)
+
+const (
+	maxHits      = 5
+	maxLikeliest = 3
+	// fewServers is how many may all be named when nothing matches.
+	fewServers = 8
+)
+
+// A Searcher searches for one gateway. It is safe for concurrent use.
+type Searcher struct {
+	indexer *Indexer
+	last    atomic.Pointer[survey] // of the last search over all servers
+}
+
+// NewSearcher returns a searcher that takes its indexes from indexer.
+func NewSearcher(indexer *Indexer) *Searcher { return &Searcher{indexer: indexer} }
+
+// A Hit is a tool that a search found.
+type Hit struct {
+	Server     string
+	Tool       string
+	Definition json.RawMessage
+}
+
+// Matches are the outcome of a search. gateway.Matches says what the fields mean.
+type Matches struct {
+	Hits      []Hit
+	Weak      bool
+	Likeliest []string
+	Missing   []string
+}
+
+// Search finds the best tools among one server's or, if server is "", all.
+func (r *Searcher) Search(ctx context.Context, s scope.Scope, query, server string) (Matches, error) {
+	surveyed, err := r.survey(ctx, s, server)
+	if err != nil {
+		return Matches{}, err
+	}
+	answer := surveyed.corpus.Search(query, maxHits, func(hit search.Hit) bool {
+		in := surveyed.listed[hit.Index]
+		return !s.Judge.Tool(ctx, in.server.Server, in.listing, &in.listing.Tools[hit.Tool]).Denied()
+	})
+	m := Matches{Weak: answer.Weak, Missing: surveyed.missing, Likeliest: likeliest(answer, surveyed)}
+	for _, hit := range answer.Hits {
+		tool := surveyed.listed[hit.Index].listing.Tools[hit.Tool]
+		m.Hits = append(m.Hits, Hit{Server: hit.Index.Server, Tool: tool.Name, Definition: tool.Definition})
+	}
+	return m, ctx.Err()
+}
+
+func likeliest(answer search.Answer, surveyed *survey) []string {
+	if len(answer.Servers) > 0 || len(surveyed.listed) > fewServers {
+		return answer.Servers[:min(len(answer.Servers), maxLikeliest)]
+	}
+	var all []string
+	for _, in := range surveyed.listed {
+		all = append(all, in.server.Name)
+	}
+	slices.Sort(all)
+	return all
+}
+
+// ForModel words the matches as mcp_list does.
+func (m Matches) ForModel() string { return m.text(listTools.ForModel) }
+
+// ForPerson words the matches for a terminal.
+func (m Matches) ForPerson() string { return m.text(listTools.ForPerson) }
+
+var listTools = fault.Advice{ForModel: "mcp_list {server}", ForPerson: "`phi mcp tools`"}
+
+// text takes the reader's way to list a server's tools.
+func (m Matches) text(listTools string) string {
+	var lines []string
+	for _, hit := range m.Hits {
+		lines = append(lines, hit.Server+"/"+summarize.Line(hit.Definition))
+	}
+	if m.Weak {
+		advice := "Weak match. Try other words"
+		if len(m.Hits) == 0 {
+			advice = "No match. Try other words"
+		}
+		if len(m.Likeliest) > 0 {
+			advice += ", or " + listTools + " for " + strings.Join(m.Likeliest, ", ")
+		}
+		lines = append(lines, advice+".")
+	}
+	if len(m.Missing) > 0 {
+		const format = "Not searched, as they are still starting or cannot start: %s. %s says which."
+		lines = append(lines, fmt.Sprintf(format, strings.Join(m.Missing, ", "), listTools))
+	}
+	return strings.Join(lines, "\n")
+}

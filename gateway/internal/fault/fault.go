@@ -1,0 +1,131 @@
+// Package fault holds the gateway's errors as values. An [Error] has a kind, a
+// cause, and a remedy in two wordings: a model can call tools but not run
+// commands, and a person can do the opposite.
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/phi/phi/catalog/policy"
+	"github.com/phi/phi/lazypool"
+)
+
+// A Kind sorts errors by what their reader can do about them.
+type Kind string
+
+// The kinds. gateway.ErrorKind says what each means.
+const (
+	NotFound    Kind = "not-found"
+	Invalid     Kind = "invalid"
+	Denied      Kind = "denied"
+	Unconfirmed Kind = "unconfirmed"
+	Unavailable Kind = "unavailable"
+	Failed      Kind = "failed"
+	Cancelled   Kind = "cancelled"
+	Unfiltered  Kind = "unfiltered"
+)
+
+// An Error is a request that phi could not answer. Its texts are whole sentences.
+type Error struct {
+	Kind     Kind
+	Cause    string
+	Remedy   Advice
+	Decision policy.Decision // for Denied and Unconfirmed, what the call log records
+	Err      error           // what lies behind it, if anything
+}
+
+// Advice is the same next step, worded for each reader. Either may be empty.
+type Advice struct {
+	ForModel  string
+	ForPerson string
+}
+
+// Same returns advice that suits both readers.
+func Same(text string) Advice { return Advice{ForModel: text, ForPerson: text} }
+
+// UserCan returns advice that only a person can follow. The step starts with a verb in lower case.
+func UserCan(step string) Advice {
+	return Advice{
+		ForModel:  "The user can " + step + ".",
+		ForPerson: "You can " + step + ".",
+	}
+}
+
+// New returns an error that has no remedy beside its cause.
+func New(kind Kind, format string, args ...any) *Error {
+	return &Error{Kind: kind, Cause: fmt.Sprintf(format, args...)}
+}
+
+// With sets the remedy.
+func (e *Error) With(remedy Advice) *Error {
+	e.Remedy = remedy
+	return e
+}
+
+// Error words it for a person.
+func (e *Error) Error() string { return Join(e.Cause, e.Remedy.ForPerson) }
+
+// ForModel words it for a model.
+func (e *Error) ForModel() string { return Join(e.Cause, e.Remedy.ForModel) }
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Join puts a remedy after a cause, on a line of its own if the cause has several.
+func Join(cause, remedy string) string {
+	switch {
+	case remedy == "":
+		return cause
+	case strings.Contains(cause, "\n"):
+		return cause + "\n" + remedy
+	}
+	return cause + " " + remedy
+}
+
+// From returns err as an Error. One that has no kind yet gets the kind given.
+func From(err error, kind Kind) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	if failure, ok := errors.AsType[*lazypool.Failure](err); ok {
+		return fromFailure(failure, kind)
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return &Error{Kind: Cancelled, Cause: "The call was cancelled (" + err.Error() + ").", Err: err}
+	}
+	return &Error{Kind: kind, Cause: err.Error(), Err: err}
+}
+
+func fromFailure(f *lazypool.Failure, kind Kind) *Error {
+	server := fmt.Sprintf("Server %q", f.Server)
+	if f.Status != lazypool.Connected && f.Status != lazypool.Disconnected {
+		server += " (" + string(f.Status) + ")"
+	}
+	return &Error{
+		Kind:   kind,
+		Cause:  server + ": " + f.Cause + ".",
+		Remedy: Advice{ForModel: f.RemedyForModel() + ".", ForPerson: f.Remedy + "."},
+		Err:    f,
+	}
+}
+
+// Denial words the judge's refusal of a server's tool or, if tool is "", of the whole server.
+func Denial(d policy.Decision, server, tool string) *Error {
+	subject := fmt.Sprintf("The tool %.100q of %q", tool, server)
+	if tool == "" {
+		subject = fmt.Sprintf("The server %q", server)
+	}
+	e := &Error{Kind: Denied, Cause: d.Cause(subject) + ".", Decision: d}
+	switch d.Rule {
+	case policy.Closed:
+		e.Remedy = Advice{ForModel: "The user must correct that file.", ForPerson: "Correct that file."}
+	case policy.Pinned:
+		e.Remedy = UserCan("review it with " + lazypool.Command("approve", server))
+	case policy.AppOnly, policy.Narrowed:
+	default:
+		e.Remedy.ForModel = "Only the user can change that."
+	}
+	return e
+}

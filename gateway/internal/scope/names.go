@@ -1,0 +1,117 @@
+package scope
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/phi/phi/catalog"
+	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/gateway/internal/fault"
+	"github.com/phi/phi/lazypool"
+)
+
+// Names are a server's name and one of its tools', apart.
+type Names struct{ Server, Tool string }
+
+// Split settles the names where both were given as one, such as "files/read".
+// Whether that server and that tool exist is left to [Scope.Server] and [Scope.StoredTool].
+func (s Scope) Split(given Names) (Names, error) {
+	known := given.Server == config.Reserved || s.Config().Server(given.Server) != nil
+	apart := given.Server != "" && given.Tool != "" && given.Server != given.Tool
+	switch {
+	case known && given.Tool == "":
+		return Names{}, fault.New(fault.Invalid, "A tool is required.").With(showTools(given.Server))
+	case known || apart:
+		return given, nil
+	}
+
+	joined := cmp.Or(given.Tool, given.Server)
+	switch readings := s.readings(joined); {
+	case len(readings) == 1:
+		return readings[0], nil
+	case len(readings) > 1:
+		ambiguous := fault.New(fault.Invalid, "%.100q could be a tool of %s or of %s.",
+			joined, readings[0].Server, readings[1].Server)
+		return Names{}, ambiguous.With(fault.Same("Give the server and the tool apart."))
+	case given.Server != "":
+		return given, nil
+	}
+	find := fault.Advice{
+		ForModel:  "Find them with mcp_list.",
+		ForPerson: "Find them with " + lazypool.Command("search") + ".",
+	}
+	return Names{}, fault.New(fault.Invalid, "A server and a tool are required.").With(s.elsewhere(given.Tool, find))
+}
+
+// readings returns the ways to take a joined name apart. There can be several,
+// since a server's own name may hold "__" or "/".
+func (s Scope) readings(joined string) []Names {
+	if tool, ok := cutServer(joined, config.Reserved); ok {
+		return []Names{{Server: config.Reserved, Tool: tool}}
+	}
+	var readings []Names
+	for _, server := range s.Servers() {
+		if tool, ok := cutServer(joined, server.Name); ok {
+			readings = append(readings, Names{Server: server.Name, Tool: tool})
+		}
+	}
+	if len(readings) < 2 {
+		return readings
+	}
+	return slices.DeleteFunc(readings, func(reading Names) bool {
+		server, _ := s.configured(reading.Server)
+		known := server.Pooled.Known()
+		return known != nil && known.Tool(reading.Tool) == nil
+	})
+}
+
+// cutServer takes a server's name off the front of a tool's.
+func cutServer(name, server string) (tool string, ok bool) {
+	for _, prefix := range []string{"mcp__" + server + "__", server + "/"} {
+		if tool, ok := strings.CutPrefix(name, prefix); ok && tool != "" {
+			return tool, true
+		}
+	}
+	return name, false
+}
+
+// ToolName returns the name that was meant, as far as the stored list tells.
+func (s Server) ToolName(typed string) string { return toolName(s.Name, typed, s.Pooled.Known()) }
+
+// toolName returns the name that was meant. A tool that really has its server's
+// name before its own comes first.
+func toolName(server, typed string, l *catalog.Listing) string {
+	if l.Tool(typed) != nil {
+		return typed
+	}
+	tool, _ := cutServer(typed, server)
+	return tool
+}
+
+func showTools(server string) fault.Advice {
+	return fault.Advice{
+		ForModel:  fmt.Sprintf(`mcp_list {"server": %q} shows its tools.`, server),
+		ForPerson: lazypool.Command("tools", server) + " shows its tools.",
+	}
+}
+
+// elsewhere names the servers that are known to have a tool, or else gives the fallback.
+func (s Scope) elsewhere(tool string, fallback fault.Advice) fault.Advice {
+	var servers []string
+	for _, server := range s.Servers() {
+		known := server.Pooled.Known()
+		// To judge a pinned server's tool would pin a list that nobody has asked for.
+		if !server.Usable() || server.Pin || known.Tool(tool) == nil {
+			continue
+		}
+		if !s.Judge.Name(server.Server, known, tool).Denied() {
+			servers = append(servers, server.Name)
+		}
+	}
+	if servers == nil {
+		return fallback
+	}
+	return fault.Same("That tool is on the server " + strings.Join(servers, " and on ") + ".")
+}

@@ -1,0 +1,78 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/gateway/internal/fault"
+	"github.com/phi/phi/gateway/internal/results"
+	"github.com/phi/phi/gateway/internal/scope"
+	"github.com/phi/phi/lazypool"
+)
+
+// ownAnswerLimit is under the size at which some hosts cut a result.
+const ownAnswerLimit = 7990
+
+func (g *Gateway) shaper(s scope.Scope) results.Shaper {
+	return results.Shaper{Store: g.core.store, Runner: g.core.workers, Scripts: s.Own.Tool(runTool) != nil}
+}
+
+// shapeForModel filters a result, and gives a preview in place of one that is over the limit.
+func (g *Gateway) shapeForModel(ctx context.Context, s scope.Scope, done outcome) results.Result {
+	if done.paged && done.jq == "" {
+		return done.result
+	}
+	return g.shaper(s).Shape(ctx, done.result, done.jq, g.resultLimit(s, done.server))
+}
+
+// shapeWhole filters a result for a person, a program or a script, and never cuts it.
+func (g *Gateway) shapeWhole(ctx context.Context, s scope.Scope, done outcome) (results.Result, error) {
+	result, err := g.shaper(s).Filter(ctx, done.result, done.jq)
+	failed, ok := errors.AsType[*results.FilterError](err)
+	if !ok {
+		return result, err
+	}
+	unfiltered := &fault.Error{Kind: fault.Unfiltered, Err: failed.Cause}
+	unfiltered.Cause = fmt.Sprintf("The call ran, but its jq failed: %v.", failed.Cause)
+	if failed.Outline != "" {
+		unfiltered.Cause += "\nThe result is " + failed.Outline
+	}
+	if failed.ID != "" {
+		const stored = "Do not repeat the call; its result is stored: "
+		unfiltered.Remedy = fault.Advice{
+			ForModel:  fmt.Sprintf("%sawait result(%q)", stored, failed.ID),
+			ForPerson: stored + lazypool.Command("call", config.Reserved, resultTool, "id="+failed.ID),
+		}
+	}
+	return results.Result{}, unfiltered
+}
+
+func (g *Gateway) errorForModel(err error) results.Result {
+	return g.pageOwnAnswer(results.Failure(fault.From(err, fault.Failed).ForModel()), 0)
+}
+
+// pageOwnAnswer pages a list, a summary or an error, if it is over both ownAnswerLimit and limit.
+func (g *Gateway) pageOwnAnswer(r results.Result, limit int) results.Result {
+	if g.core.opts.MaxResultChars < 0 {
+		return r
+	}
+	return results.Shaper{Store: g.core.store}.Page(r, max(limit, ownAnswerLimit))
+}
+
+// resultLimit returns how many characters of a result a model may get, or 0 for
+// any number. server is nil for the general limit.
+func (g *Gateway) resultLimit(s scope.Scope, server *config.Server) int {
+	option := g.core.opts.MaxResultChars
+	switch {
+	case option < 0:
+		return 0
+	case server == nil || !server.OwnResultLimit:
+		return cmp.Or(option, s.Config().MaxResultChars)
+	case option == 0 || server.MaxResultChars == 0:
+		return cmp.Or(option, server.MaxResultChars)
+	}
+	return min(option, server.MaxResultChars)
+}
