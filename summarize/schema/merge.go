@@ -8,6 +8,12 @@ import (
 	"slices"
 )
 
+// maxChain bounds a chain of references, which is followed on the stack.
+const maxChain = 10_000
+
+// selfReference is the Shape of a $ref that leads only to itself. Those of parsed nodes are odd.
+const selfReference = 6
+
 // A merger folds each node's parts into it.
 type merger struct {
 	queue  []*Node
@@ -18,40 +24,46 @@ type merger struct {
 func merge(nodes []*Node, budget int) error {
 	m := &merger{queue: nodes, joined: map[[2]*Node]*Node{}, budget: budget}
 	for i := 0; i < len(m.queue); i++ {
-		if m.settle(m.queue[i], 0); m.budget < 0 {
+		m.mergeParts(m.queue[i], 0)
+		if m.budget < 0 {
 			return errors.New("its references and allOf multiply past the limit")
 		}
 	}
 	return nil
 }
 
-func (m *merger) settle(n *Node, depth int) {
+func (m *merger) mergeParts(n *Node, depth int) {
 	parts := n.parts
 	n.parts = nil // a part that leads back here finds nothing more to add
-	if depth > 10_000 {
+	if depth > maxChain {
 		m.budget = -1
 	}
 	for _, part := range parts {
 		if m.budget < 0 {
 			return
 		}
-		m.settle(part, depth+1)
-		n.Notes = n.over(part.Notes)
+		m.mergeParts(part, depth+1)
+		n.Notes = n.withFallback(part.Notes)
 		switch {
 		case n.Shape == 0 && part.Shape == 0:
-			n.Shape, n.Unresolved = 6, "to itself"
+			n.Shape = selfReference
+			n.Unresolved = "to itself"
 		case n.Shape == 0: // a plain reference, which may share all that its target has
-			notes, name := n.Notes, cmp.Or(part.Name, n.Name)
-			*n = *part
-			n.Notes, n.Name = notes, name
+			target := *part
+			target.Notes = n.Notes
+			target.Name = cmp.Or(part.Name, n.Name)
+			*n = target
 		case part != n:
 			m.add(n, part)
 		}
 	}
 }
 
-func (n Notes) over(base Notes) Notes {
-	n.Title, n.Description = cmp.Or(n.Title, base.Title), cmp.Or(n.Description, base.Description)
+// withFallback fills in from base what n does not say.
+func (n Notes) withFallback(base Notes) Notes {
+	n.Title = cmp.Or(n.Title, base.Title)
+	n.Description = cmp.Or(n.Description, base.Description)
+	n.Nullable = n.Nullable || base.Nullable
 	n.Deprecated = n.Deprecated || base.Deprecated
 	if n.Default == nil {
 		n.Default = base.Default
@@ -64,23 +76,50 @@ func (n Notes) over(base Notes) Notes {
 
 // add makes n demand all that part does.
 func (m *merger) add(n, part *Node) {
-	for _, node := range []*Node{n, part} {
-		m.budget -= 1 + len(node.Properties) + len(node.Required) + len(node.Enum) + len(node.Unions) + len(node.Conditions) +
-			len(node.Not) + len(node.Bounds) + len(node.Patterns) + len(node.Formats) + len(node.ByPattern) + len(node.Tuple) + len(node.Types)
-	}
-	n.Never, n.Unresolved = n.Never || part.Never, cmp.Or(n.Unresolved, part.Unresolved)
-	n.Types = intersect(n.Types, part.Types, func(t string) string { return t })
+	m.budget -= n.size() + part.size()
+
+	n.Never = n.Never || part.Never
+	n.Unresolved = cmp.Or(n.Unresolved, part.Unresolved)
+	n.Types = commonTypes(n.Types, part.Types)
 	n.Enum = intersect(n.Enum, part.Enum, func(v json.RawMessage) string { return string(v) })
-	n.Formats, n.Patterns, n.Bounds = union(n.Formats, part.Formats), union(n.Patterns, part.Patterns), union(n.Bounds, part.Bounds)
+	n.Formats = concatDistinct(n.Formats, part.Formats)
+	n.Patterns = concatDistinct(n.Patterns, part.Patterns)
+	n.Bounds = concatDistinct(n.Bounds, part.Bounds)
+
 	n.setProperties(m.joinAll(n.Properties, part.Properties))
+	n.Required = concatDistinct(n.Required, part.Required)
 	n.ByPattern = m.joinAll(n.ByPattern, part.ByPattern)
-	n.Required, n.Not, n.Conditions = union(n.Required, part.Required), union(n.Not, part.Not), union(n.Conditions, part.Conditions)
-	n.Additional, n.Keys = m.join(n.Additional, part.Additional), m.join(n.Keys, part.Keys)
-	n.Items, n.Contains = m.join(n.Items, part.Items), m.join(n.Contains, part.Contains)
-	n.Unions = distinct(slices.Concat(n.Unions, part.Unions), func(u Union) *Node { return u.Variants[0] })
+	n.Additional = m.join(n.Additional, part.Additional)
+	n.Keys = m.join(n.Keys, part.Keys)
+
 	if n.Tuple == nil {
 		n.Tuple = part.Tuple
 	}
+	n.Items = m.join(n.Items, part.Items)
+	n.Contains = m.join(n.Contains, part.Contains)
+
+	n.Unions = distinct(slices.Concat(n.Unions, part.Unions), func(u Union) *Node { return u.Variants[0] })
+	n.Conditions = concatDistinct(n.Conditions, part.Conditions)
+	n.Not = concatDistinct(n.Not, part.Not)
+}
+
+// size counts what merging a node has to copy.
+func (n *Node) size() int {
+	values := len(n.Types) + len(n.Enum) + len(n.Formats) + len(n.Patterns) + len(n.Bounds)
+	members := len(n.Properties) + len(n.Required) + len(n.ByPattern) + len(n.Tuple)
+	rules := len(n.Unions) + len(n.Conditions) + len(n.Not)
+	return 1 + values + members + rules
+}
+
+// commonTypes intersects two lists of types, where every integer is a number.
+func commonTypes(a, b []string) []string {
+	withInteger := func(types, other []string) []string {
+		if slices.Contains(types, "number") && !slices.Contains(other, "number") && slices.Contains(other, "integer") {
+			return concatDistinct(types, []string{"integer"})
+		}
+		return types
+	}
+	return intersect(withInteger(a, b), withInteger(b, a), func(t string) string { return t })
 }
 
 // join returns the node that demands both a and b.
@@ -97,7 +136,8 @@ func (m *merger) join(a, b *Node) *Node {
 }
 
 func (m *merger) joinAll(a, b []Property) []Property {
-	all, at := slices.Clone(a), make(map[string]int, len(a))
+	all := slices.Clone(a)
+	at := make(map[string]int, len(a))
 	for i, p := range a {
 		at[p.Name] = i
 	}
@@ -111,7 +151,7 @@ func (m *merger) joinAll(a, b []Property) []Property {
 	return all
 }
 
-func union[T comparable](a, b []T) []T {
+func concatDistinct[T comparable](a, b []T) []T {
 	return distinct(slices.Concat(a, b), func(item T) T { return item })
 }
 
@@ -124,16 +164,17 @@ func distinct[T any, K comparable](items []T, key func(T) K) []T {
 	})
 }
 
-// intersect takes an empty list for no restriction. Lists with nothing in
-// common, such as number and integer, give the first.
+// intersect takes an empty list for no restriction. Lists with nothing in common give the first.
 func intersect[T any](a, b []T, key func(T) string) []T {
 	inB := make(map[string]bool, len(b))
 	for _, item := range b {
 		inB[key(item)] = true
 	}
-	if both := slices.DeleteFunc(slices.Clone(a), func(item T) bool { return !inB[key(item)] }); len(both) > 0 {
+	both := slices.DeleteFunc(slices.Clone(a), func(item T) bool { return !inB[key(item)] })
+	if len(both) > 0 {
 		return both
-	} else if len(a) > 0 {
+	}
+	if len(a) > 0 {
 		return a
 	}
 	return b

@@ -1,14 +1,19 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"hash/maphash"
+	"path"
 	"strings"
+
+	"github.com/phi/phi/catalog/rawjson"
 )
 
 var seed = maphash.MakeSeed()
 
+// A parser makes one node of each schema in a document.
 type parser struct {
 	doc    *document
 	nodes  map[*value]*Node
@@ -22,7 +27,8 @@ func Parse(raw []byte) (*Node, error) {
 	doc, err := readDocument(raw)
 	if err != nil {
 		return nil, err
-	} else if !doc.root.is('{') && !doc.root.is('t') && !doc.root.is('f') {
+	}
+	if !doc.root.is('{') && !doc.root.is('t') && !doc.root.is('f') {
 		return nil, errors.New("it is not an object")
 	}
 	p := &parser{doc: doc, nodes: map[*value]*Node{}}
@@ -43,7 +49,8 @@ func (p *parser) node(v *value) *Node {
 	}
 	if p.nodes[v] == nil {
 		p.nodes[v] = &Node{Never: v.is('f')}
-		p.all, p.unread = append(p.all, p.nodes[v]), append(p.unread, v)
+		p.all = append(p.all, p.nodes[v])
+		p.unread = append(p.unread, v)
 	}
 	return p.nodes[v]
 }
@@ -51,29 +58,30 @@ func (p *parser) node(v *value) *Node {
 func (p *parser) fill(n *Node, v *value) {
 	var shape maphash.Hash
 	shape.SetSeed(seed)
-	own := n.Never // whether it says more than its references do
+	hasOwnRules := n.Never // beyond those of its references
 	for _, m := range v.children {
-		if !v.is('{') || n.note(m) {
+		if !v.is('{') || n.readNote(m) {
 			continue
 		}
-		parts := len(n.parts)
-		if p.keyword(n, v, m) {
-			own = own || len(n.parts) == parts
+		partsBefore := len(n.parts)
+		if p.readKeyword(n, v, m) {
+			hasOwnRules = hasOwnRules || len(n.parts) == partsBefore
 			shape.WriteString(m.name)
 			shape.Write(m.raw)
 		}
 	}
-	if own || len(n.parts) != 1 {
+	if hasOwnRules || len(n.parts) != 1 {
 		maphash.WriteComparable(&shape, n.Never)
 		n.Shape = shape.Sum64() | 1 // 0 means "that of its one part"
 	}
-	if v.child("nullable").is('t') && len(n.Types) > 0 { // OpenAPI's way
+	n.Nullable = v.child("nullable").is('t')
+	if n.Nullable && len(n.Types) > 0 {
 		n.Types = append(n.Types, "null")
 	}
 }
 
-// note reads m if it is an annotation.
-func (n *Notes) note(m *value) bool {
+// readNote reads m if it is an annotation.
+func (n *Notes) readNote(m *value) bool {
 	switch m.name {
 	case "title":
 		n.Title = m.text()
@@ -82,7 +90,7 @@ func (n *Notes) note(m *value) bool {
 	case "default":
 		n.Default = m.raw
 	case "examples":
-		n.Examples = append(n.Examples, raws(m)...)
+		n.Examples = append(n.Examples, rawItems(m)...)
 	case "example":
 		n.Examples = append(n.Examples, m.raw)
 	case "deprecated":
@@ -93,26 +101,30 @@ func (n *Notes) note(m *value) bool {
 	return true
 }
 
-// keyword reads the member m of v, and reports whether it is one that restricts.
-func (p *parser) keyword(n *Node, v, m *value) bool {
+// readKeyword reads the member m of v, and reports whether it is one that restricts.
+func (p *parser) readKeyword(n *Node, v, m *value) bool {
 	switch m.name {
 	case "$ref", "$dynamicRef", "$recursiveRef":
-		p.refer(n, m.text())
+		p.readReference(n, m.text())
 	case "allOf":
 		n.parts = append(n.parts, p.list(m)...)
 	case "anyOf", "oneOf":
 		if variants := p.list(m); len(variants) > 0 {
-			n.Unions = append(n.Unions, Union{variants, m.name == "oneOf"})
+			n.Unions = append(n.Unions, Union{Variants: variants, Exclusive: m.name == "oneOf"})
 		}
 	case "not":
 		n.Not = append(n.Not, p.node(m))
 	case "if":
-		n.Conditions = append(n.Conditions, Condition{p.node(m), p.node(v.child("then")), p.node(v.child("else"))})
-	case "then", "else", "nullable":
+		n.Conditions = append(n.Conditions, Condition{
+			If:   p.node(m),
+			Then: p.node(v.child("then")),
+			Else: p.node(v.child("else")),
+		})
+	case "then", "else", "nullable": // each is read with the keyword that it belongs to
 	case "type":
 		n.Types = texts(m)
 	case "enum":
-		n.Enum = raws(m)
+		n.Enum = rawItems(m)
 	case "const":
 		n.Enum = []json.RawMessage{m.raw}
 	case "format", "contentEncoding", "contentMediaType":
@@ -120,26 +132,26 @@ func (p *parser) keyword(n *Node, v, m *value) bool {
 	case "pattern":
 		n.Patterns = texts(m)
 	default:
-		return n.bound(v, m) || p.objectKeyword(n, m) || p.arrayKeyword(n, v, m)
+		return n.readBound(v, m) || p.readObjectKeyword(n, v, m) || p.readArrayKeyword(n, v, m)
 	}
 	return true
 }
 
-func (p *parser) refer(n *Node, ref string) {
+func (p *parser) readReference(n *Node, ref string) {
 	target := p.doc.find(ref)
 	if target == nil {
 		n.Unresolved = ref
 		return
 	}
 	part := p.node(target)
-	table := ref[:max(0, strings.LastIndexByte(ref, '/'))]
-	if strings.HasSuffix(table, "/$defs") || strings.HasSuffix(table, "/definitions") || strings.HasSuffix(table, "/schemas") {
+	switch table := path.Base(path.Dir(ref)); table {
+	case "$defs", "definitions", "schemas":
 		part.Name = target.name
 	}
 	n.parts = append(n.parts, part)
 }
 
-func (n *Node) bound(v, m *value) bool {
+func (n *Node) readBound(v, m *value) bool {
 	keyword := m.name
 	switch keyword {
 	case "minimum", "maximum":
@@ -151,22 +163,22 @@ func (n *Node) bound(v, m *value) bool {
 	default:
 		return false
 	}
-	if c := m.raw[0]; c == '-' || c >= '0' && c <= '9' || c == 't' && keyword == "uniqueItems" {
-		n.Bounds = append(n.Bounds, Bound{keyword, string(m.raw)})
+	if rawjson.KindOf(m.raw) == "number" || keyword == "uniqueItems" && m.is('t') {
+		n.Bounds = append(n.Bounds, Bound{Keyword: keyword, Value: string(m.raw)})
 	}
 	return true
 }
 
-func (p *parser) objectKeyword(n *Node, m *value) bool {
+func (p *parser) readObjectKeyword(n *Node, v, m *value) bool {
 	switch m.name {
 	case "properties":
-		n.setProperties(p.named(m))
+		n.setProperties(p.properties(m))
 	case "patternProperties":
-		n.ByPattern = p.named(m)
+		n.ByPattern = p.properties(m)
 	case "required":
 		n.Required = texts(m)
 	case "additionalProperties", "unevaluatedProperties":
-		n.Additional = p.node(m)
+		n.Additional = p.node(cmp.Or(v.child("additionalProperties"), m)) // the first leaves nothing unevaluated
 	case "propertyNames":
 		n.Keys = p.node(m)
 	case "dependencies", "dependentRequired", "dependentSchemas":
@@ -187,12 +199,14 @@ func requiring(names []string) *Node {
 	return &Node{Required: names, Shape: maphash.String(seed, "required\x00"+strings.Join(names, "\x00"))}
 }
 
-func (p *parser) arrayKeyword(n *Node, v, m *value) bool {
+func (p *parser) readArrayKeyword(n *Node, v, m *value) bool {
 	switch {
 	case m.name == "prefixItems" || m.name == "items" && m.is('['):
 		n.Tuple = p.list(m)
-	case m.name == "items" || m.name == "unevaluatedItems" || m.name == "additionalItems" && v.child("items").is('['):
+	case m.name == "items" || m.name == "additionalItems" && v.child("items").is('['):
 		n.Items = p.node(m)
+	case m.name == "unevaluatedItems":
+		n.Items = cmp.Or(n.Items, p.node(m))
 	case m.name == "contains":
 		n.Contains = p.node(m)
 	default:
@@ -209,17 +223,17 @@ func (p *parser) list(v *value) []*Node {
 	return nodes
 }
 
-func (p *parser) named(v *value) []Property {
+func (p *parser) properties(v *value) []Property {
 	var properties []Property
 	for _, c := range v.children {
 		if v.is('{') && v.child(c.name) == c { // of a repeated name the last counts
-			properties = append(properties, Property{c.name, p.node(c)})
+			properties = append(properties, Property{Name: c.name, Node: p.node(c)})
 		}
 	}
 	return properties
 }
 
-func raws(v *value) []json.RawMessage {
+func rawItems(v *value) []json.RawMessage {
 	var all []json.RawMessage
 	for _, c := range v.children {
 		all = append(all, c.raw)

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+
+	"github.com/phi/phi/catalog/rawjson"
 )
 
 // A Place is the schemas of which one may govern a value. An empty Place says nothing.
@@ -15,7 +17,8 @@ func (p Place) forms() Place {
 	for _, n := range p {
 		for _, form := range n.Forms() {
 			if !seen[form] {
-				seen[form], all = true, append(all, form)
+				seen[form] = true
+				all = append(all, form)
 			}
 		}
 	}
@@ -32,12 +35,12 @@ func (p Place) Field(name string) Place {
 				found = by.Node
 			}
 		}
-		if found == nil && n.Additional != nil && !n.Additional.Never {
+		if found == nil && n.Open() {
 			found = n.Additional
 		}
 		inner = append(inner, found)
 	}
-	return present(inner)
+	return withoutNil(inner)
 }
 
 // Item returns the place of an array's element.
@@ -50,7 +53,7 @@ func (p Place) Item(i int) Place {
 			inner = append(inner, n.Items)
 		}
 	}
-	return present(inner)
+	return withoutNil(inner)
 }
 
 // Names returns the properties that are declared for an object.
@@ -61,7 +64,7 @@ func (p Place) Names() []string {
 			names = append(names, property.Name)
 		}
 	}
-	return union(names, nil)
+	return concatDistinct(names, nil)
 }
 
 // Allows reports whether some value of a kind (object, array, string, number,
@@ -75,28 +78,30 @@ func (n *Node) allows(kind string, known map[*Node]bool) bool {
 	if answer, seen := known[n]; seen {
 		return answer
 	}
-	known[n] = true
-	typed := len(n.Types) == 0 || slices.Contains(n.Types, kind) || kind == "number" && slices.Contains(n.Types, "integer")
-	listed := n.Enum == nil || slices.ContainsFunc(n.Enum, func(value json.RawMessage) bool { return kindOf(value) == kind })
-	known[n] = !n.Never && typed && listed && !slices.ContainsFunc(n.Unions, func(u Union) bool {
-		return !slices.ContainsFunc(u.Variants, func(v *Node) bool { return v.allows(kind, known) })
-	})
-	return known[n]
+	known[n] = true // for a union that leads back here
+	answer := !n.Never && n.typeAllows(kind) && (n.Enum == nil || n.enumHas(kind))
+	for _, u := range n.Unions {
+		answer = answer && slices.ContainsFunc(u.Variants, func(v *Node) bool { return v.allows(kind, known) })
+	}
+	known[n] = answer
+	return answer
 }
 
-// kindOf names the type of a compact JSON value.
-func kindOf(value []byte) string {
-	switch value[0] {
-	case '{':
-		return "object"
-	case '[':
-		return "array"
-	case '"':
-		return "string"
-	case 't', 'f':
-		return "boolean"
-	case 'n':
-		return "null"
+// Mentions reports whether some form of the node names a kind outright, in its types or by a value of its enum.
+func (n *Node) Mentions(kind string) bool {
+	return slices.ContainsFunc(n.Forms(), func(form *Node) bool {
+		typed := len(form.Types) > 0 && form.typeAllows(kind)
+		return typed || form.enumHas(kind) || kind == "null" && form.Nullable
+	})
+}
+
+func (n *Node) typeAllows(kind string) bool {
+	if kind == "number" && slices.Contains(n.Types, "integer") {
+		return true
 	}
-	return "number"
+	return len(n.Types) == 0 || slices.Contains(n.Types, kind)
+}
+
+func (n *Node) enumHas(kind string) bool {
+	return slices.ContainsFunc(n.Enum, func(value json.RawMessage) bool { return rawjson.KindOf(value) == kind })
 }

@@ -51,6 +51,7 @@ type Notes struct {
 	Default     json.RawMessage
 	Examples    []json.RawMessage
 	Deprecated  bool
+	Nullable    bool // OpenAPI's keyword, which also stands beside a $ref or a union
 }
 
 // A Property is a named member of an object.
@@ -75,7 +76,8 @@ type Condition struct{ If, Then, Else *Node }
 func (n *Node) Property(name string) *Node { return n.byName[name] }
 
 func (n *Node) setProperties(properties []Property) {
-	n.Properties, n.byName = properties, make(map[string]*Node, len(properties))
+	n.Properties = properties
+	n.byName = make(map[string]*Node, len(properties))
 	for _, p := range properties {
 		n.byName[p.Name] = p.Node
 	}
@@ -96,17 +98,37 @@ func (n *Node) Kinds() []string {
 	return nil
 }
 
+// AcceptsAnything reports whether the node restricts nothing.
+func (n *Node) AcceptsAnything() bool {
+	rules := len(n.Enum) + len(n.Bounds) + len(n.Unions) + len(n.Conditions) + len(n.Not)
+	return !n.Never && n.Unresolved == "" && n.Kinds() == nil && rules == 0
+}
+
+// AcceptsNothing reports whether the node is the schema false, or {"not": {}} as zod writes it.
+func (n *Node) AcceptsNothing() bool {
+	return n.Never || len(n.Not) == 1 && n.Not[0].AcceptsAnything()
+}
+
+// Closed reports whether the node forbids other keys than those it declares.
+func (n *Node) Closed() bool { return n.Additional != nil && n.Additional.Never }
+
+// Open reports whether the node says outright that it takes other keys than those it declares.
+// A node that says nothing of them is neither open nor closed.
+func (n *Node) Open() bool { return n.Additional != nil && !n.Additional.Never }
+
 // Forms returns the node and every schema that may apply in its place: the
 // variants of its unions and the branches of its conditions, at any depth.
 func (n *Node) Forms() []*Node {
 	if len(n.Unions)+len(n.Conditions) == 0 {
 		return []*Node{n}
 	}
-	forms, seen := []*Node{n}, map[*Node]bool{n: true, nil: true}
+	forms := []*Node{n}
+	seen := map[*Node]bool{n: true}
 	for i := 0; i < len(forms); i++ {
 		for _, next := range forms[i].Branches() {
 			if !seen[next] {
-				seen[next], forms = true, append(forms, next)
+				seen[next] = true
+				forms = append(forms, next)
 			}
 		}
 	}
@@ -122,7 +144,7 @@ func (n *Node) Branches() []*Node {
 	for _, c := range n.Conditions {
 		all = append(all, c.Then, c.Else)
 	}
-	return present(all)
+	return withoutNil(all)
 }
 
 // Elements returns the schemas of the values that the node holds under no name
@@ -132,9 +154,9 @@ func (n *Node) Elements() []*Node {
 	for _, p := range n.ByPattern {
 		all = append(all, p.Node)
 	}
-	return present(all)
+	return withoutNil(all)
 }
 
-func present(nodes []*Node) []*Node {
+func withoutNil(nodes []*Node) []*Node {
 	return slices.DeleteFunc(nodes, func(n *Node) bool { return n == nil })
 }

@@ -46,11 +46,13 @@ func (doc *document) read(in *jsontext.Decoder, text []byte) (*value, error) {
 		raw, err := in.ReadValue()
 		end := int(in.InputOffset())
 		return &value{raw: text[end-len(raw) : end]}, err
-	} else if in.StackDepth() >= maxNesting {
+	}
+	if in.StackDepth() >= maxNesting {
 		return nil, errors.New("it nests deeper than " + strconv.Itoa(maxNesting) + " levels")
 	}
 	_, _ = in.ReadToken() // the text was checked as it was compacted
-	v, start := new(value), in.InputOffset()-1
+	v := new(value)
+	start := in.InputOffset() - 1
 	for next := in.PeekKind(); next != '}' && next != ']'; next = in.PeekKind() {
 		name := strconv.Itoa(len(v.children))
 		if kind == '{' {
@@ -61,7 +63,8 @@ func (doc *document) read(in *jsontext.Decoder, text []byte) (*value, error) {
 		if err != nil {
 			return nil, err
 		}
-		child.name, v.children = name, append(v.children, child)
+		child.name = name
+		v.children = append(v.children, child)
 		switch name {
 		case "$id":
 			doc.anchors[child.text()] = v
@@ -74,6 +77,7 @@ func (doc *document) read(in *jsontext.Decoder, text []byte) (*value, error) {
 	return v, err
 }
 
+// is tells a value's type by its first byte.
 func (v *value) is(first byte) bool { return v != nil && v.raw[0] == first }
 
 // text returns a string's text, and "" for any other value.
