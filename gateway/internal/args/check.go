@@ -1,157 +1,209 @@
 package args
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
-	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
-	"github.com/santhosh-tekuri/jsonschema/v6/kind"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 
 	"github.com/phi/phi/catalog/rawjson"
-	"github.com/phi/phi/catalog/search"
 	"github.com/phi/phi/summarize/schema"
 )
 
-// A Fault is one thing wrong with the arguments.
-type Fault struct {
-	Path, Problem string
+const (
+	// maxDepth bounds the schemas within schemas that are followed. What lies deeper is taken as it is.
+	maxDepth = 100
+	// Nested unions make checking exponential, so it has a budget, counted in bytes read.
+	// Each step costs stepCost more, and each byte of the arguments adds as much to baseBudget.
+	baseBudget = 32 << 20
+	stepCost   = 64
+)
 
-	steps    []string // to the value at fault
-	depth    int
-	mismatch []string // the types or values that were wanted in its place
-	quoted   bool     // it is a string, and not one of those
+const notAllowed = "not allowed"
+
+// A checker walks one call's arguments beside the schema.
+type checker struct {
+	schema *Schema
+	budget int
+	depth  int
+	path   []step       // to the value being checked
+	whole  *schema.Node // that value's schema, of which a variant or a branch may be in hand
+	enums  map[*schema.Node]map[string]bool
 }
 
-func (f Fault) String() string { return cmp.Or(f.Path, "args") + ": " + f.Problem }
-
-// Check returns what is certainly wrong with the arguments, by path.
-func (s *Schema) Check(arguments rawjson.Object) []Fault {
-	failure, _ := s.validate(arguments)
-	if failure == nil {
-		return nil
-	}
-	faults := s.faults(failure)
-	order := func(a, b Fault) int {
-		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Problem, b.Problem))
-	}
-	slices.SortFunc(faults, order)
-	return slices.CompactFunc(faults, func(a, b Fault) bool { return order(a, b) == 0 })
+// A step leads to an object's member or, if index is not negative, to an array's item.
+type step struct {
+	name  string
+	index int
 }
 
-func (s *Schema) faults(e *jsonschema.ValidationError) []Fault {
-	at, path := s.locate(e.InstanceLocation)
-	fault := Fault{Path: path, steps: e.InstanceLocation, depth: len(e.InstanceLocation)}
-	var faults []Fault
-	member := func(name, problem string) {
-		faults = append(faults, Fault{Path: strings.TrimPrefix(path+"."+name, "."), Problem: problem, depth: fault.depth + 1})
-	}
-	switch k := e.ErrorKind.(type) {
-	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
-		for _, cause := range e.Causes {
-			faults = append(faults, s.faults(cause)...)
-		}
-		return faults
-	case *kind.AnyOf, *kind.OneOf:
-		return s.nearestVariant(e, fault)
-	case *kind.Format, *kind.RefCycle:
-		return nil
-	case *kind.Required:
-		for _, name := range k.Missing {
-			if !slices.ContainsFunc(at.Field(name), func(n *schema.Node) bool { return n.Default != nil }) {
-				member(name, "required, but missing")
-			}
-		}
-		return faults
-	case *kind.AdditionalProperties:
-		for i, name := range k.Properties {
-			if i < 50 {
-				member(name, "unknown parameter."+search.Suggest(name, at.Names()))
-			}
-		}
-		return faults
-	case *kind.Pattern:
-		if doubtful(k) {
-			return nil
-		}
-		fault.Problem = "must match /" + k.Want + "/"
-	case *kind.PropertyNames:
-		if !slices.ContainsFunc(e.Causes, func(cause *jsonschema.ValidationError) bool { return len(s.faults(cause)) > 0 }) {
-			return nil
-		}
-		fault.Problem = fmt.Sprintf("the key %q is not allowed", k.Property)
-	case *kind.Contains, *kind.MinContains:
-		if slices.ContainsFunc(e.Causes, func(cause *jsonschema.ValidationError) bool { return len(s.faults(cause)) == 0 }) {
-			return nil
-		}
-		fault.Problem = "lacks an item that it must contain"
-	case *kind.Type:
-		if k.Got == "null" && slices.ContainsFunc(at, func(n *schema.Node) bool { return slices.Contains(n.Types, "null") }) {
-			return nil // OpenAPI's nullable, which the validator does not know
-		}
-		fault.mismatch, fault.quoted = k.Want, k.Got == "string"
-		fault.Problem = "must be " + strings.Join(k.Want, " or ") + ", not " + k.Got
-	case *kind.Enum:
-		fault.wants(k.Want, k.Got)
-	case *kind.Const:
-		fault.wants([]any{k.Want}, k.Got)
-	case *kind.Minimum: // the library would round these
-		fault.Problem = "must be at least " + decimal(k.Want)
-	case *kind.Maximum:
-		fault.Problem = "must be at most " + decimal(k.Want)
-	case *kind.FalseSchema:
-		fault.Problem = "not allowed"
-	default:
-		fault.Problem = k.LocalizedString(message.NewPrinter(language.English))
-	}
-	return []Fault{fault}
+func newChecker(s *Schema, size int) *checker {
+	return &checker{schema: s, budget: baseBudget + stepCost*size}
 }
 
-// doubtful reports whether another engine might match where Go's does not:
-// their character classes differ beyond ASCII.
-func doubtful(k *kind.Pattern) bool {
-	_, err := regexp.Compile(k.Want)
-	return err != nil || strings.ContainsFunc(k.Got, func(r rune) bool { return r > unicode.MaxASCII }) && strings.ContainsAny(k.Want, `\.`)
+// findings are what checking one value against one schema gives.
+type findings struct {
+	value     json.RawMessage // repaired
+	repairs   int
+	converted bool // the value itself was repaired, and not just one within it
+	faults    []problem
+	doubts    []problem
+	unsure    bool // some rule could not be checked
 }
 
-func (s *Schema) locate(steps []string) (at schema.Place, path string) {
-	at = s.root
-	for _, step := range steps {
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && len(at.Item(i)) > 0 {
-			at, path = at.Item(i), path+"["+step+"]"
-		} else {
-			at, path = at.Field(step), path+"."+step
+// include adds the findings for a value within f's own.
+func (f *findings) include(inner findings) {
+	f.repairs += inner.repairs
+	f.faults = append(f.faults, inner.faults...)
+	f.doubts = append(f.doubts, inner.doubts...)
+	f.unsure = f.unsure || inner.unsure
+}
+
+// extend adds the findings for f's own value against a further schema.
+func (f *findings) extend(further findings) {
+	f.include(further)
+	f.value = further.value
+	f.converted = f.converted || further.converted
+}
+
+// soften makes doubts of the faults.
+func (f *findings) soften() {
+	f.doubts = append(f.doubts, f.faults...)
+	f.faults = nil
+}
+
+// clean reports whether the value fitted just as it was.
+func (f findings) clean() bool { return len(f.faults)+len(f.doubts)+f.repairs == 0 }
+
+// check checks a value against its whole schema.
+func (c *checker) check(value json.RawMessage, n *schema.Node) findings {
+	outer := c.whole
+	c.whole = n
+	found := c.checkForm(value, n)
+	c.whole = outer
+	if len(found.faults) > 0 && rawjson.KindOf(value) == "null" && n.Mentions("null") {
+		found.soften()
+	}
+	return found
+}
+
+// checkInner checks a member or an item of the value in hand.
+func (c *checker) checkInner(to step, value json.RawMessage, n *schema.Node) findings {
+	c.path = append(c.path, to)
+	found := c.check(value, n)
+	c.path = c.path[:len(c.path)-1]
+	return found
+}
+
+// checkForm checks a value against its schema, or against a variant or a branch of that.
+func (c *checker) checkForm(value json.RawMessage, n *schema.Node) findings {
+	found := findings{value: value}
+	c.budget -= stepCost
+	switch {
+	case n == nil:
+		return found
+	case n.Unresolved != "" || c.depth >= maxDepth || c.budget < 0:
+		found.unsure = true
+		return found
+	case n.AcceptsNothing():
+		found.faults = []problem{c.problem(notAllowed)}
+		return found
+	}
+
+	c.depth++
+	if c.checkType(&found, n) {
+		c.checkContents(&found, n)
+		c.checkLimits(&found, n)
+		c.checkRules(&found, n)
+	}
+	c.depth--
+
+	if len(found.faults) > 0 && (isSuggested(value, n) || contradictsItself(n)) {
+		found.soften()
+	}
+	return found
+}
+
+func (c *checker) checkContents(found *findings, n *schema.Node) {
+	switch rawjson.KindOf(found.value) {
+	case "object":
+		c.checkObject(found, n)
+	case "array":
+		c.checkArray(found, n)
+	}
+}
+
+func (c *checker) checkArray(found *findings, n *schema.Node) {
+	if n.Items == nil && n.Tuple == nil && n.Contains == nil {
+		return
+	}
+	c.budget -= len(found.value)
+	items, _ := rawjson.ParseArray(found.value)
+	repairsBefore := found.repairs
+	for i, item := range items {
+		itemSchema := n.Items
+		if i < len(n.Tuple) {
+			itemSchema = n.Tuple[i]
+		}
+		inner := c.checkInner(step{index: i}, item, itemSchema)
+		items[i] = inner.value
+		found.include(inner)
+	}
+	if found.repairs > repairsBefore {
+		found.value = rawjson.Array(items...)
+	}
+
+	isWanted := func(item json.RawMessage) bool { return c.check(item, n.Contains).clean() }
+	if n.Contains != nil && !slices.ContainsFunc(items, isWanted) {
+		c.doubt(found, "lacks an item that it must contain")
+	}
+}
+
+// isSuggested reports whether a value is the schema's own default, or one of its examples.
+func isSuggested(value json.RawMessage, n *schema.Node) bool {
+	same := func(suggested json.RawMessage) bool {
+		return suggested != nil && rawjson.KindOf(suggested) == rawjson.KindOf(value) &&
+			canonical(suggested) == canonical(value)
+	}
+	return same(n.Default) || slices.ContainsFunc(n.Examples, same)
+}
+
+// contradictsItself reports whether a schema's type rules out all its values, or all its variants.
+func contradictsItself(n *schema.Node) bool {
+	if len(n.Types) == 0 || n.Enum == nil && n.Unions == nil {
+		return false
+	}
+	kinds := []string{"string", "number", "object", "array", "boolean", "null"}
+	return !slices.ContainsFunc(kinds, schema.Place{n}.Allows)
+}
+
+// problem returns a problem with the value in hand.
+func (c *checker) problem(text string) problem {
+	var path strings.Builder
+	for i, s := range c.path {
+		switch {
+		case s.index >= 0:
+			path.WriteString("[" + strconv.Itoa(s.index) + "]")
+		case i > 0:
+			path.WriteString("." + s.name)
+		default:
+			path.WriteString(s.name)
 		}
 	}
-	return at, strings.TrimPrefix(path, ".")
+	c.budget -= path.Len()
+	return problem{path: path.String(), depth: len(c.path), text: text}
 }
 
-func decimal(n *big.Rat) string {
-	digits, _ := n.FloatPrec()
-	return n.FloatString(digits)
+// memberProblem returns a problem with a member of the object in hand.
+func (c *checker) memberProblem(name, text string) problem {
+	c.path = append(c.path, memberStep(name))
+	p := c.problem(text)
+	c.path = c.path[:len(c.path)-1]
+	return p
 }
 
-func (f *Fault) wants(values []any, got any) {
-	for _, value := range values {
-		text, _ := json.Marshal(value)
-		f.mismatch = append(f.mismatch, string(text))
-	}
-	_, f.quoted = got.(string)
-	f.Problem = mustBe(f.mismatch, got)
-}
+func memberStep(name string) step { return step{name: name, index: -1} }
 
-func mustBe(wanted []string, got any) string {
-	if len(wanted) <= 12 {
-		return "must be " + strings.Join(wanted, " or ")
-	}
-	text, _ := got.(string)
-	return fmt.Sprintf("must be one of %d values, such as %s.%s", len(wanted), strings.Join(wanted[:5], ", "), search.Suggest(text, wanted))
+func (c *checker) doubt(found *findings, text string) {
+	found.doubts = append(found.doubts, c.problem(text))
 }

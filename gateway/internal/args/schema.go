@@ -1,148 +1,100 @@
 package args
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/summarize/schema"
 )
 
-// maxObjects bounds the schemas that are compiled, which takes the library quadratic time.
-const maxObjects = 5000
-
-// A Schema is a tool's input schema, ready to judge arguments. One that is
+// A Schema is a tool's input schema, ready to check arguments. One that is
 // broken finds nothing wrong. It is safe for concurrent use.
+//
+// It checks against the graph from which summaries are written, so it refuses
+// nothing that a summary offers. A strict validator would, wherever a schema contradicts itself.
 type Schema struct {
-	root      schema.Place
-	names     []string
-	declared  map[string]bool    // the same names
-	validator *jsonschema.Schema // nil if it does not compile
-
-	mu    sync.Mutex // held while validating; guards steps
-	steps int
+	root     *schema.Node
+	names    []string        // of the parameters, in any variant
+	declared map[string]bool // the same names
+	patterns sync.Map        // a pattern's text to its *regexp.Regexp
 }
 
-// Compile prepares the input schema of a tool's definition.
+// Compile reads the input schema of a tool's definition.
 func Compile(definition json.RawMessage) *Schema {
 	tool, _ := rawjson.ParseObject(definition)
-	raw, s := tool.Get("inputSchema"), new(Schema)
-	root, err := schema.Parse(raw)
-	if err != nil {
-		return s
+	root, err := schema.Parse(tool.Get("inputSchema"))
+	if err != nil || !(schema.Place{root}).Allows("object") {
+		root = new(schema.Node)
 	}
-	s.root = schema.Place{root}
-	s.names, s.declared = s.root.Names(), map[string]bool{}
+	s := &Schema{root: root, names: schema.Place{root}.Names(), declared: map[string]bool{}}
 	for _, name := range s.names {
 		s.declared[name] = true
-	}
-	switch {
-	case bytes.Count(raw, []byte("{")) > maxObjects:
-	case bytes.Contains(raw, []byte(`"prefixItems"`)): // it is of 2020-12, whatever it says; older drafts would misread its tuples
-		s.validator = s.compile(tool.Object("inputSchema").With("$schema", nil).JSON(), jsonschema.Draft2020)
-	default:
-		if s.validator = s.compile(raw, jsonschema.Draft2020); s.validator == nil {
-			s.validator = s.compile(raw, jsonschema.Draft7)
-		}
 	}
 	return s
 }
 
-func (s *Schema) compile(raw []byte, draft *jsonschema.Draft) (compiled *jsonschema.Schema) {
-	defer func() { _ = recover() }()                         // the library panics on numbers such as 1e999999999
-	doc, _ := jsonschema.UnmarshalJSON(bytes.NewReader(raw)) // it has been parsed once
-	c, foreign := jsonschema.NewCompiler(), false
-	c.DefaultDraft(draft)
-	c.UseLoader(jsonschema.SchemeURLLoader{}) // the default one reads files
-	c.UseRegexpEngine(func(pattern string) (jsonschema.Regexp, error) {
-		if re, err := regexp.Compile(pattern); err == nil {
-			return re, nil
-		}
-		foreign = true
-		return foreignPattern(pattern), nil
-	})
-	c.RegisterVocabulary(&jsonschema.Vocabulary{URL: "urn:phi:steps", Compile: func(*jsonschema.CompilerContext, map[string]any) (jsonschema.SchemaExt, error) {
-		return stepCounter{s}, nil
-	}})
-	c.AssertVocabs()
-	_ = c.AddResource("phi:///tool", doc) // the first resource of a compiler is always taken
-	compiled, _ = c.Compile("phi:///tool")
-	// There a pattern chooses which schema applies, so one that cannot be run leaves all in doubt.
-	if foreign && (bytes.Contains(raw, []byte(`"patternProperties"`)) || bytes.Contains(raw, []byte(`"if"`))) {
-		return nil
-	}
-	return compiled
+// Prepared is a call's arguments, repaired and checked.
+type Prepared struct {
+	Args rawjson.Object
+	// Faults are certainly wrong, so the call is not worth sending: a missing parameter,
+	// a misspelled name, a value outside an enum, or a value of the wrong type.
+	Faults []Fault
+	// Doubts break the schema in ways that servers often accept. They may explain an error afterwards.
+	Doubts []Fault
 }
 
-// A foreignPattern is one that Go cannot compile. Its failures are not counted as faults.
-type foreignPattern string
-
-func (foreignPattern) MatchString(string) bool { return false }
-func (p foreignPattern) String() string        { return string(p) }
-
-// A stepCounter ends a validation that nested unions have made exponential.
-type stepCounter struct{ schema *Schema }
-
-func (c stepCounter) Validate(*jsonschema.ValidatorContext, any) {
-	if c.schema.steps--; c.schema.steps < 0 {
-		panic("too many steps") // the library has no other way out
-	}
-}
-
-// validate reports whether it could judge at all.
-func (s *Schema) validate(arguments rawjson.Object) (failure *jsonschema.ValidationError, checked bool) {
-	if s.validator == nil {
-		return nil, false
+// Prepare repairs what is unambiguous in the arguments, and reports what is still wrong.
+// Valid arguments stay as they are, byte for byte. So do those that are too costly to check.
+func (s *Schema) Prepare(arguments rawjson.Object) Prepared {
+	if s.root.Closed() {
+		arguments = s.withoutHostKeys(arguments)
 	}
 	raw := arguments.JSON()
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(raw))
-	if err != nil || holdsVastNumber(value) {
-		return nil, false
+	c := newChecker(s, len(raw))
+	found := c.check(raw, s.root)
+	if c.budget < 0 {
+		return Prepared{Args: arguments}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer func() { _ = recover() }()
-	s.steps = 20_000 + min(len(raw), 1<<20)
-	failure, _ = errors.AsType[*jsonschema.ValidationError](s.validator.Validate(value))
-	return failure, true
-}
-
-// holdsVastNumber finds a number on which the validator's exact arithmetic would take quadratic time.
-func holdsVastNumber(value any) bool {
-	const maxDigits = 1000
-	switch v := value.(type) {
-	case json.Number:
-		digits, exponent, _ := strings.Cut(strings.ToLower(string(v)), "e")
-		power, _ := strconv.ParseFloat(exponent, 64)
-		return float64(len(digits))+math.Abs(power) > maxDigits
-	case []any:
-		return slices.ContainsFunc(v, holdsVastNumber)
-	case map[string]any:
-		for _, member := range v {
-			if holdsVastNumber(member) {
-				return true
-			}
-		}
+	if found.repairs > 0 {
+		arguments, _ = rawjson.ParseObject(found.value) // a repair leaves an object an object
 	}
-	return false
+	return Prepared{Args: arguments, Faults: describe(found.faults), Doubts: describe(found.doubts)}
 }
 
-func (s *Schema) declares(name string) bool { return s.declared[name] }
+// hostKeys are added by hosts to every tool's parameters.
+var hostKeys = []string{"wait_for_previous", "_meta", "toolAction", "toolSummary", "task_progress"}
 
-// open and closed report what the schema says of other keys than those it declares, if anything.
-func (s *Schema) open() bool {
-	return len(s.root) == 0 || s.root[0].Additional != nil && !s.closed() || s.root[0].ByPattern != nil
+func (s *Schema) withoutHostKeys(o rawjson.Object) rawjson.Object {
+	return slices.DeleteFunc(slices.Clone(o), func(m rawjson.Member) bool {
+		return slices.Contains(hostKeys, m.Name) && !s.declared[m.Name]
+	})
 }
 
-func (s *Schema) closed() bool {
-	return len(s.root) > 0 && s.root[0].Additional != nil && s.root[0].Additional.Never
+// takesAnyKey reports whether the tool says that it takes keys that it does not name, or names none.
+func (s *Schema) takesAnyKey() bool {
+	return invitesOtherKeys(s.root) || len(s.names) == 0 && !s.root.Closed()
 }
+
+func invitesOtherKeys(n *schema.Node) bool { return n.Open() || n.ByPattern != nil }
+
+// compiled returns a pattern ready to run, or nil if Go's engine lacks its syntax.
+func (s *Schema) compiled(pattern string) *regexp.Regexp {
+	known, ok := s.patterns.Load(pattern)
+	if !ok {
+		known, _ = regexp.Compile(pattern)
+		s.patterns.Store(pattern, known)
+	}
+	return known.(*regexp.Regexp)
+}
+
+// Repair is [Schema.Prepare] without the doubts.
+func (s *Schema) Repair(arguments rawjson.Object) (rawjson.Object, []Fault) {
+	prepared := s.Prepare(arguments)
+	return prepared.Args, prepared.Faults
+}
+
+// Slips returns nothing, since misspelled names are among the faults.
+func (s *Schema) Slips(rawjson.Object) []Fault { return nil }

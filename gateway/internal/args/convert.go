@@ -1,0 +1,104 @@
+package args
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/summarize/schema"
+)
+
+// checkType checks a value against a schema's enum or types, and converts it if only that
+// makes it fit. It reports whether the rest of the schema is worth checking.
+func (c *checker) checkType(found *findings, n *schema.Node) bool {
+	if c.fits(found.value, n) {
+		return true
+	}
+	mismatch := c.problem("")
+	mismatch.got = found.value
+	mismatch.wanted = []*schema.Node{n}
+
+	kind := rawjson.KindOf(found.value)
+	variantTakesIt := slices.ContainsFunc(n.Branches(), func(v *schema.Node) bool { return v.Mentions(kind) })
+	if n.Enum == nil && variantTakesIt { // one type beside an anyOf of several
+		found.doubts = append(found.doubts, mismatch)
+		return true
+	}
+
+	c.budget -= len(found.value)
+	if converted := convert(found.value); converted != nil && c.fits(converted, n) {
+		found.value = converted
+		found.converted = true
+		found.repairs++
+		return true
+	}
+	found.faults = append(found.faults, mismatch)
+	return false
+}
+
+// fits reports whether a value is in the schema's enum or, if it has none, of one of its types.
+func (c *checker) fits(value json.RawMessage, n *schema.Node) bool {
+	if n.Enum != nil {
+		c.budget -= len(value)
+		return c.enum(n)[canonical(value)]
+	}
+	return len(n.Types) == 0 || slices.ContainsFunc(n.Types, func(name string) bool { return hasType(value, name) })
+}
+
+// enum returns a schema's values as a set, so that many values cost one pass over a huge enum.
+func (c *checker) enum(n *schema.Node) map[string]bool {
+	if c.enums == nil {
+		c.enums = map[*schema.Node]map[string]bool{}
+	}
+	if c.enums[n] == nil {
+		c.enums[n] = make(map[string]bool, len(n.Enum))
+		for _, value := range n.Enum {
+			c.enums[n][canonical(value)] = true
+		}
+	}
+	return c.enums[n]
+}
+
+// canonical returns the same text for equal values, such as 1 and 1.0.
+func canonical(value json.RawMessage) string {
+	text := jsontext.Value(bytes.Clone(value))
+	_ = text.Canonicalize() // what has no canonical form stays as it is
+	return string(text)
+}
+
+func hasType(value json.RawMessage, name string) bool {
+	switch name {
+	case "integer":
+		return rawjson.KindOf(value) == "number" && isWhole(value)
+	case "string", "number", "boolean", "object", "array", "null":
+		return rawjson.KindOf(value) == name
+	}
+	return true // a type that JSON Schema lacks, such as "int", rules nothing out
+}
+
+func isWhole(number json.RawMessage) bool {
+	parsed, _ := strconv.ParseFloat(string(number), 64)
+	return parsed == math.Trunc(parsed)
+}
+
+// convert returns a number as a string, digit for digit, and a string as the JSON value that
+// it spells. It returns nil for anything else.
+func convert(value json.RawMessage) json.RawMessage {
+	if rawjson.KindOf(value) == "number" {
+		return rawjson.Quote(value)
+	}
+	text, _ := rawjson.Unquote(value)
+	text = bytes.TrimSpace(text)
+	if bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false")) {
+		return bytes.ToLower(text)
+	}
+	if !json.Valid(text) || rawjson.KindOf(text) == "string" {
+		return nil
+	}
+	return text
+}
