@@ -5,7 +5,17 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"sync"
 )
+
+// chunkSize is what a pipe holds on Linux, and so the most that one read gives.
+const chunkSize = 64 << 10
+
+type chunk = [chunkSize]byte
+
+// chunks hold a long line until its length is known. Growing one slice would
+// copy the line many times, and fresh chunks would double its garbage.
+var chunks = sync.Pool{New: func() any { return new(chunk) }}
 
 // Lines reads newline-delimited messages in bounded memory.
 type Lines struct {
@@ -14,32 +24,46 @@ type Lines struct {
 }
 
 // NewLines reads from r.
-func NewLines(r io.Reader) *Lines { return &Lines{in: bufio.NewReaderSize(r, 64<<10)} }
+func NewLines(r io.Reader) *Lines {
+	// Wrapping r keeps bufio from adopting a reader whose buffer has another size.
+	return &Lines{in: bufio.NewReaderSize(struct{ io.Reader }{r}, chunkSize)}
+}
 
 // Next returns the next line, without its end, for the caller to keep.
 // As soon as a line passes MaxMessage it returns the line's start and
 // ErrTooLarge; the call after that resumes at the following line.
 func (l *Lines) Next() ([]byte, error) {
-	var parts [][]byte // joined once at the end: growing one slice would copy it many times
-	size := 0
-	for {
-		part, err := l.in.ReadSlice('\n')
-		more := errors.Is(err, bufio.ErrBufferFull)
-		if err != nil && !more && (l.skipping || size+len(part) == 0) {
+	for l.skipping {
+		_, err := l.in.ReadSlice('\n')
+		l.skipping = errors.Is(err, bufio.ErrBufferFull)
+		if err != nil && !l.skipping {
 			return nil, err
 		}
-		if l.skipping {
-			l.skipping = more
-			continue
+	}
+
+	var full [][]byte
+	defer func() {
+		for _, part := range full {
+			chunks.Put((*chunk)(part))
 		}
-		if size += len(part); size > MaxMessage+len("\r\n") {
-			l.skipping = more
-			return parts[0], ErrTooLarge
+	}()
+	for {
+		part, err := l.in.ReadSlice('\n')
+		continues := errors.Is(err, bufio.ErrBufferFull)
+		size := len(full)*chunkSize + len(part)
+		switch {
+		case size == 0:
+			return nil, err
+		case size > MaxMessage+len("\r\n"):
+			l.skipping = continues
+			return bytes.Clone(full[0]), ErrTooLarge
+		case !continues:
+			line := bytes.Join(append(full, part), nil)
+			return bytes.TrimRight(line, "\r\n"), nil
 		}
-		if !more {
-			return bytes.TrimRight(bytes.Join(append(parts, part), nil), "\r\n"), nil
-		}
-		parts = append(parts, bytes.Clone(part))
+		kept := chunks.Get().(*chunk)
+		copy(kept[:], part)
+		full = append(full, kept[:])
 	}
 }
 

@@ -1,9 +1,9 @@
-// Package rpc is JSON-RPC as a relay needs it: a [Message] keeps
-// every value as the bytes that arrived.
+// Package rpc is JSON-RPC as a relay needs it. A [Message] keeps every value as
+// the bytes that arrived, and a [Peer] pairs requests with their answers.
 //
-// It stands in for mcp-go's framing, which rounds 19-digit integers in _meta
-// and error data, sorts form fields, has no line limit, and decodes a large
-// result several times over.
+// It stands in for mcp-go's framing, which rounds large integers in _meta,
+// sorts the fields of a form, drops the code and data of an error, and reads a
+// line of any length. mcpgo_test.go shows each fault.
 //
 // It is not part of phi's promised Go API.
 package rpc
@@ -24,6 +24,9 @@ const MaxMessage = 64 << 20
 // ErrTooLarge reports a message over MaxMessage.
 var ErrTooLarge = errors.New("the message is over the limit of 64 MiB")
 
+// internalError is JSON-RPC's code for an error that has no code of its own.
+const internalError = -32603
+
 // A Message is a request (ID and Method), a notification (Method alone) or a
 // response (ID, and Result or Error).
 type Message struct {
@@ -32,8 +35,6 @@ type Message struct {
 	Params json.RawMessage
 	Result json.RawMessage
 	Error  *Error
-
-	failure error // in place of an answer, from Peer.Fail
 }
 
 // An Error is a JSON-RPC error as its sender wrote it.
@@ -51,23 +52,36 @@ func (e *Error) Error() string {
 	return text
 }
 
-// Parse reads one message, which goes on pointing to raw.
+// Parse validates and reads one message, which goes on pointing into raw.
 func Parse(raw []byte) (Message, error) {
-	o, err := rawjson.ParseObject(raw)
+	members, err := rawjson.ParseObject(raw)
 	if err != nil {
 		return Message{}, err
 	}
-	m := Message{ID: o.Get("id"), Method: o.Text("method"), Params: o.Get("params"), Result: o.Get("result")}
-	if failure := o.Get("error"); rawjson.KindOf(failure) != "null" {
-		m.Error = new(Error)
-		if json.Unmarshal(failure, m.Error) != nil {
-			m.Error = &Error{Message: string(failure)}
-		}
+	m := Message{
+		ID:     members.Get("id"),
+		Method: members.Text("method"),
+		Params: members.Get("params"),
+		Result: members.Get("result"),
+		Error:  parseError(members.Get("error")),
 	}
-	if m.Method == "" && (m.ID == nil || m.Result == nil && m.Error == nil) {
+	isResponse := m.ID != nil && (m.Result != nil || m.Error != nil)
+	if m.Method == "" && !isResponse {
 		return Message{}, errors.New("not a JSON-RPC message")
 	}
 	return m, nil
+}
+
+// parseError keeps an error of the wrong shape as text, since that still tells the cause.
+func parseError(raw json.RawMessage) *Error {
+	if rawjson.KindOf(raw) == "null" {
+		return nil
+	}
+	parsed := new(Error)
+	if json.Unmarshal(raw, parsed) != nil {
+		return &Error{Message: string(raw)}
+	}
+	return parsed
 }
 
 // Reply builds the response to the request id: err if there is one, else result.
@@ -77,10 +91,12 @@ func Reply(id, result json.RawMessage, err error) Message {
 	}
 	failure, ok := errors.AsType[*Error](err)
 	if !ok {
-		failure = &Error{Code: -32603, Message: err.Error()}
+		failure = &Error{Code: internalError, Message: err.Error()}
 	}
 	return Message{ID: id, Error: failure}
 }
+
+var version = json.RawMessage(`"2.0"`)
 
 // Line encodes the message on one line, ending in a newline.
 func (m Message) Line() []byte {
@@ -92,13 +108,18 @@ func (m Message) Line() []byte {
 		failure, _ = json.Marshal(m.Error)
 	}
 	line := rawjson.Object{
-		rawjson.Field("jsonrpc", []byte(`"2.0"`)), rawjson.Field("id", m.ID), rawjson.Field("method", method),
-		rawjson.Field("params", m.Params), rawjson.Field("result", m.Result), rawjson.Field("error", failure),
+		rawjson.Field("jsonrpc", version),
+		rawjson.Field("id", m.ID),
+		rawjson.Field("method", method),
+		rawjson.Field("params", m.Params),
+		rawjson.Field("result", m.Result),
+		rawjson.Field("error", failure),
 	}.JSON()
+
 	// In valid JSON a raw line break can only be white space between tokens.
-	for _, lineBreak := range [][]byte{{'\n'}, {'\r'}} {
-		if bytes.Contains(line, lineBreak) {
-			line = bytes.ReplaceAll(line, lineBreak, nil)
+	for _, lineBreak := range []byte("\n\r") {
+		if bytes.IndexByte(line, lineBreak) >= 0 {
+			line = bytes.ReplaceAll(line, []byte{lineBreak}, nil)
 		}
 	}
 	if !utf8.Valid(line) { // a strict reader would drop the whole line

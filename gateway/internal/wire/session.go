@@ -2,7 +2,9 @@ package wire
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/phi/phi/lazypool/rpc"
@@ -15,38 +17,55 @@ const (
 
 // A session is a legacy host's conversation over HTTP.
 type session struct {
-	*conn
+	conn      *conn
+	listening atomic.Pointer[response] // the host's latest GET stream
 
 	// Guarded by sessions.mu.
 	requests int
 	usedAt   time.Time
 }
 
-// take hands over a message, and stays until it is answered. In this era a
-// dropped connection does not cancel the request.
-func (s *session) take(x *exchange, m rpc.Message) {
-	x.await(s.receive(context.WithValue(context.Background(), exchangeKey{}, x), m))
+// send puts a message on the response that it belongs to. A notification that
+// comes too late for that goes on the GET stream, if the host has one.
+func (s *session) send(ctx context.Context, m rpc.Message) error {
+	err := responseOf(ctx).send(m)
+	isNotification := m.ID == nil
+	stream := s.listening.Load()
+	if errors.Is(err, errHostGone) && isNotification && stream != nil {
+		return stream.send(m)
+	}
+	return err
+}
+
+// post hands over a message, and returns when it is answered. Before
+// 2026-07-28, a dropped connection does not cancel a request.
+func (s *session) post(out *response, m rpc.Message) {
+	ctx := withResponse(context.Background(), out)
+	out.holdUntil(s.conn.receive(ctx, m))
 }
 
 // stream holds open the response on which the host hears of changes.
-func (s *session) stream(x *exchange) {
-	ctx, cancel := context.WithCancel(context.WithValue(x.request, exchangeKey{}, x))
+func (s *session) stream(out *response) {
+	server := s.conn.server
+	ctx, cancel := untilEither(withResponse(out.request, out), server.accepting)
 	defer cancel()
-	defer context.AfterFunc(s.closing, cancel)()
-	defer context.AfterFunc(s.peer.Life(), cancel)()
-	_, changed := s.current()
-	x.beat()
+	ctx, cancelWithSession := untilEither(ctx, s.conn.peer.Life())
+	defer cancelWithSession()
+
+	s.listening.Store(out)
+	seen := server.lists.current()
+	out.keepAlive() // sends the headers
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		s.announce(ctx, changed, nil)
+		s.conn.announce(ctx, seen, s.conn.legacyInterest, nil)
 	}()
-	x.await(done)
+	out.holdUntil(done)
 }
 
-// sessions are the open ones.
+// sessions are the open sessions of an endpoint.
 type sessions struct {
-	mu   sync.Mutex // guards byID, and the sessions' own fields
+	mu   sync.Mutex // guards byID, and some of each session's fields
 	byID map[string]*session
 }
 
@@ -56,27 +75,36 @@ func (all *sessions) open(server *Server) *session {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if len(all.byID) >= maxSessions {
-		var oldest *session
-		for _, s := range all.byID {
-			if s.requests == 0 && (oldest == nil || s.usedAt.Before(oldest.usedAt)) {
-				oldest = s
-			}
-		}
+		oldest := all.longestIdle()
 		if oldest == nil {
 			return nil
 		}
-		all.drop(oldest)
+		all.remove(oldest)
 	}
-	s := &session{requests: 1, conn: server.connect(func(ctx context.Context, m rpc.Message) error {
-		return ctx.Value(exchangeKey{}).(*exchange).send(m)
-	})}
+	s := &session{requests: 1}
+	s.conn = server.newConn(s.send)
 	if all.byID == nil {
 		all.byID = map[string]*session{}
 	}
-	all.byID[s.id] = s
+	all.byID[s.conn.id] = s
 	return s
 }
 
+// longestIdle needs mu.
+func (all *sessions) longestIdle() *session {
+	var oldest *session
+	for _, s := range all.byID {
+		if s.requests > 0 {
+			continue
+		}
+		if oldest == nil || s.usedAt.Before(oldest.usedAt) {
+			oldest = s
+		}
+	}
+	return oldest
+}
+
+// acquire returns the session with that id, or nil. It is not idle until it is released.
 func (all *sessions) acquire(id string) *session {
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -90,37 +118,43 @@ func (all *sessions) acquire(id string) *session {
 func (all *sessions) release(s *session) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	s.requests, s.usedAt = s.requests-1, time.Now()
+	s.requests--
+	s.usedAt = time.Now()
 }
 
 func (all *sessions) end(s *session) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	all.drop(s)
+	all.remove(s)
 }
 
-func (all *sessions) drop(s *session) {
-	delete(all.byID, s.id)
-	s.peer.Close(errHostGone)
+// remove needs mu.
+func (all *sessions) remove(s *session) {
+	delete(all.byID, s.conn.id)
+	s.conn.peer.Close(errHostGone)
 }
 
 // expire ends idle sessions, and all that are left when ctx ends.
 func (all *sessions) expire(ctx context.Context) {
-	for tick := time.Tick(time.Minute); ; {
+	ticker := time.NewTicker(time.Minute)
+	defer ticker.Stop()
+	for {
 		select {
-		case <-tick:
+		case <-ticker.C:
+			all.endIf(func(s *session) bool { return s.requests == 0 && time.Since(s.usedAt) > sessionIdle })
 		case <-ctx.Done():
-		}
-		closing := ctx.Err() != nil
-		all.mu.Lock()
-		for _, s := range all.byID {
-			if closing || s.requests == 0 && time.Since(s.usedAt) > sessionIdle {
-				all.drop(s)
-			}
-		}
-		all.mu.Unlock()
-		if closing {
+			all.endIf(func(*session) bool { return true })
 			return
+		}
+	}
+}
+
+func (all *sessions) endIf(isOver func(*session) bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, s := range all.byID {
+		if isOver(s) {
+			all.remove(s)
 		}
 	}
 }

@@ -15,81 +15,114 @@ import (
 	"github.com/phi/phi/lazypool/rpc"
 )
 
-// eofGrace lets quick requests be answered after the input has ended, as in a shell's pipe.
-const eofGrace = 700 * time.Millisecond
+const (
+	// eofGrace lets quick requests be answered after the input has ended, as in a shell's pipe.
+	eofGrace = 700 * time.Millisecond
+	// cancelGrace lets the requests that are then cancelled tell their servers.
+	cancelGrace = 250 * time.Millisecond
+)
 
 // Stdio serves one host until in ends or ctx does.
 func (s *Server) Stdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	defer s.begin()()
-	var writing sync.Mutex
-	c := s.connect(func(_ context.Context, m rpc.Message) error {
-		line, err := m.Encode()
-		if err != nil {
-			return err
-		}
-		writing.Lock()
-		defer writing.Unlock()
-		_, err = out.Write(line)
-		return err
-	})
-	_, changed := s.current()
-	go c.announce(s.life, changed, nil) // not waited for: like the reader, it may be stuck on the host
+	stop := s.start()
+	defer stop()
+	writer := &lineWriter{out: out}
+	c := s.newConn(writer.send)
 
-	ended := make(chan error, 1)
-	go func() { ended <- c.read(in) }()
+	// Neither goroutine is waited for, since either may be stuck on the host.
+	go c.announce(s.life, s.lists.current(), c.legacyInterest, nil)
+	inputEnded := make(chan error, 1)
+	go func() { inputEnded <- c.readLines(in) }()
+
 	var err error
 	select {
-	case err = <-ended:
-		s.close()
+	case err = <-inputEnded:
+		s.beginDrain()
 		c.peer.Drain(eofGrace)
 	case <-ctx.Done():
 	}
 	c.peer.Close(errHostGone)
-	c.peer.Drain(250 * time.Millisecond)
+	c.peer.Drain(cancelGrace)
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
 
-func (c *conn) read(in io.Reader) error {
-	ctx := context.Background()
-	for lines := rpc.NewLines(in); c.peer.Err() == nil; {
+// A lineWriter writes whole messages, one at a time.
+type lineWriter struct {
+	mu  sync.Mutex // guards out
+	out io.Writer
+}
+
+func (w *lineWriter) send(_ context.Context, m rpc.Message) error {
+	line, err := m.Encode()
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, err = w.out.Write(line)
+	return err
+}
+
+func (c *conn) readLines(in io.Reader) error {
+	lines := rpc.NewLines(in)
+	for c.peer.Err() == nil {
 		line, err := lines.Next()
 		switch {
 		case errors.Is(err, rpc.ErrTooLarge):
-			c.refuseOversized(ctx, line)
+			c.refuseOversized(line)
 		case err != nil:
 			return err
 		case len(bytes.TrimSpace(line)) > 0:
-			if m, refusal := decode(line); refusal != nil {
-				_ = c.peer.Send(ctx, rpc.Reply([]byte("null"), nil, refusal))
-			} else {
-				c.receive(ctx, m)
-				// The next read blocks this thread. Yielding first starts the
-				// request here, sooner than another thread could wake for it.
-				runtime.Gosched()
-			}
+			c.receiveLine(line)
 		}
 	}
 	return nil
 }
 
-// refuseOversized answers by the id at the line's start, if it has one there.
-func (c *conn) refuseOversized(ctx context.Context, start []byte) {
-	id, isAnswer := json.RawMessage("null"), false
-	in := json.NewDecoder(bytes.NewReader(start))
-	for _, err := in.Token(); err == nil; {
-		var value json.RawMessage
-		key, _ := in.Token()
-		if err = in.Decode(&value); err == nil && key == "id" {
-			id = value
-		}
-		isAnswer = isAnswer || key == "result"
+func (c *conn) receiveLine(line []byte) {
+	m, refusal := decode(line)
+	if refusal != nil {
+		c.refuse(nullID, refusal)
+		return
 	}
+	c.receive(context.Background(), m)
+	// The next read blocks this thread. Yielding first starts the
+	// request here, sooner than another thread could wake for it.
+	runtime.Gosched()
+}
+
+func (c *conn) refuse(id json.RawMessage, refusal *rpc.Error) {
+	_ = c.peer.Send(context.Background(), rpc.Reply(id, nil, refusal))
+}
+
+// refuseOversized fails the request, or the question, that an oversized line belongs to.
+func (c *conn) refuseOversized(start []byte) {
+	id, isAnswer := peekID(start)
 	if isAnswer {
 		c.peer.Fail(id, rpc.ErrTooLarge)
 		return
 	}
-	_ = c.peer.Send(ctx, rpc.Reply(id, nil, &rpc.Error{Code: mcp.INVALID_REQUEST, Message: rpc.ErrTooLarge.Error()}))
+	c.refuse(id, &rpc.Error{Code: mcp.INVALID_REQUEST, Message: rpc.ErrTooLarge.Error()})
+}
+
+// peekID reads the members at the start of a message that is cut off.
+func peekID(start []byte) (id json.RawMessage, isAnswer bool) {
+	id = nullID
+	in := json.NewDecoder(bytes.NewReader(start))
+	_, err := in.Token() // the opening brace
+	for err == nil {
+		name, _ := in.Token()
+		if name == "result" {
+			isAnswer = true
+		}
+		var value json.RawMessage
+		err = in.Decode(&value)
+		if err == nil && name == "id" {
+			id = value
+		}
+	}
+	return id, isAnswer
 }

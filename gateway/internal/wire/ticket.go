@@ -8,55 +8,71 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/catalog/statefile"
 )
 
 // A ticket lets any instance with the same state folder take the answer to a
-// repeatable question, once.
+// repeatable question, once. It holds digests only.
 type ticket struct {
 	Call     string `json:"call"`
 	Question string `json:"question"`
 }
 
+func (s *Server) ticketFolder() string { return filepath.Join(s.Home, "tickets") }
+
 func (s *Server) ticketFile(state string) statefile.File[ticket] {
-	return statefile.File[ticket]{Path: filepath.Join(s.Home, "tickets", statefile.Key(state)), Version: 1}
+	return statefile.File[ticket]{Path: filepath.Join(s.ticketFolder(), statefile.Key(state)), Version: 1}
 }
 
-func (s *Server) issue(state string, t ticket) error {
-	file := s.ticketFile(state)
-	others, _ := filepath.Glob(filepath.Join(filepath.Dir(file.Path), "*"))
-	for _, path := range others {
-		if expired(path) {
+// issueTicket stores a ticket, and removes those that have expired.
+func (s *Server) issueTicket(state string, t ticket) error {
+	if s.Home == "" {
+		return os.ErrNotExist
+	}
+	others, _ := os.ReadDir(s.ticketFolder())
+	for _, other := range others {
+		path := filepath.Join(s.ticketFolder(), other.Name())
+		if hasExpired(path) {
 			_ = os.Remove(path)
 		}
 	}
-	return file.Save(t)
+	return s.ticketFile(state).Save(t)
 }
 
-// redeem returns the digest of the ticket's question. Of several who try, the
-// one whose removal succeeds has it.
-func (s *Server) redeem(state, call string) (question string, ok bool) {
-	if state == "" {
+// redeemTicket uses a ticket up, and returns the digest of its question.
+func (s *Server) redeemTicket(state, callDigest string) (question string, ok bool) {
+	file := s.ticketFile(state)
+	t, _ := file.Load() // a missing or damaged ticket is for no call
+	if t.Call != callDigest || hasExpired(file.Path) {
 		return "", false
 	}
-	file := s.ticketFile(state)
-	t, _ := file.Load()
-	return t.Question, t.Call == call && !expired(file.Path) && os.Remove(file.Path) == nil
+	// Of several instances that try, only one can remove it.
+	if err := os.Remove(file.Path); err != nil {
+		return "", false
+	}
+	return t.Question, true
 }
 
-func expired(path string) bool {
+func hasExpired(path string) bool {
 	info, err := os.Stat(path)
-	return err != nil || time.Since(info.ModTime()) > parkedFor
+	return err != nil || time.Since(info.ModTime()) > answerWithin
+}
+
+// digest is the same for the requests that make up one call.
+func (r request) digest() string {
+	return digest(rawjson.Quote(r.Method), r.params.Get("name"), r.params.Get("arguments"))
 }
 
 // digest is the same for values that differ only in spacing and the order of keys.
 func digest(values ...json.RawMessage) string {
 	parts := make([]string, len(values))
 	for i, value := range values {
-		if sorted, err := jsontext.AppendFormat(nil, value, jsontext.ReorderRawObjects(true)); err == nil {
-			value = sorted
+		sorted, err := jsontext.AppendFormat(nil, value, jsontext.ReorderRawObjects(true))
+		if err != nil {
+			sorted = value
 		}
-		parts[i] = string(value)
+		parts[i] = string(sorted)
 	}
 	return statefile.Key(parts...)
 }

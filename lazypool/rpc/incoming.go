@@ -1,0 +1,98 @@
+package rpc
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// MaxInFlight is how many requests a Peer serves at once. A request counts
+// until its answer has been sent.
+const MaxInFlight = 1024
+
+var errBusy = fmt.Errorf("over the limit of %d requests at once; try again", MaxInFlight)
+
+// A request is one from the other end that is yet to be answered.
+type request struct {
+	message Message
+	ctx     context.Context
+	cancel  context.CancelFunc
+	done    chan struct{}
+}
+
+func (p *Peer) takeRequest(ctx context.Context, m Message) <-chan struct{} {
+	r := &request{message: m, done: make(chan struct{})}
+	r.ctx, r.cancel = context.WithCancel(ctx)
+	err := p.admit(r)
+	if err == nil {
+		go p.answer(r)
+		return r.done
+	}
+	if errors.Is(err, errBusy) {
+		_ = p.Send(ctx, Reply(m.ID, nil, err))
+	}
+	r.cancel()
+	close(r.done)
+	return r.done
+}
+
+// admit counts a request as in flight, unless the peer is closed or busy.
+func (p *Peer) admit(r *request) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// An answer that is being sent is about to free a place. If the other end
+	// does not read it, this waits, and so none of its later requests are read.
+	for len(p.incoming) >= MaxInFlight && p.replying > 0 && p.Err() == nil {
+		p.replied.Wait()
+	}
+	if err := p.Err(); err != nil {
+		return err
+	}
+	if len(p.incoming) >= MaxInFlight {
+		return errBusy
+	}
+	p.incoming[r] = struct{}{}
+	p.serving.Add(1)
+	return nil
+}
+
+func (p *Peer) answer(r *request) {
+	result, err := p.Serve(r.ctx, r.message)
+	p.mu.Lock()
+	p.replying++
+	p.mu.Unlock()
+	defer p.release(r)
+
+	if r.ctx.Err() != nil {
+		return // a cancelled request gets no answer
+	}
+	err = p.Send(r.ctx, Reply(r.message.ID, result, err))
+	if errors.Is(err, ErrTooLarge) {
+		_ = p.Send(r.ctx, Reply(r.message.ID, nil, err))
+	}
+}
+
+func (p *Peer) release(r *request) {
+	p.mu.Lock()
+	delete(p.incoming, r)
+	p.replying--
+	p.replied.Broadcast()
+	p.mu.Unlock()
+
+	r.cancel()
+	close(r.done)
+	p.serving.Done()
+}
+
+// cancelRequest goes through them all, since a careless sender may give several one id.
+func (p *Peer) cancelRequest(id json.RawMessage) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for r := range p.incoming {
+		if bytes.Equal(r.message.ID, id) {
+			r.cancel()
+		}
+	}
+}
