@@ -27,6 +27,9 @@ func (p *Peer) takeRequest(ctx context.Context, m Message) <-chan struct{} {
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	err := p.admit(r)
 	if err == nil {
+		if p.Arrived != nil {
+			p.Arrived(m)
+		}
 		go p.answer(r)
 		return r.done
 	}

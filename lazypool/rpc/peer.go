@@ -21,6 +21,8 @@ type Peer struct {
 	// Send delivers a message. Its context descends from the one that was
 	// passed to Call, Notify or Receive, so a transport can route by it.
 	Send func(context.Context, Message) error
+	// Arrived, if set, sees each request before the next message is received. It must not block.
+	Arrived func(Message)
 	// Serve answers a request. Many may run at once.
 	Serve func(context.Context, Message) (json.RawMessage, error)
 	// Notice takes the notifications that the peer has no use for itself, such

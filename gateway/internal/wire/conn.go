@@ -32,23 +32,23 @@ type conn struct {
 func (s *Server) newConn(send func(context.Context, rpc.Message) error) *conn {
 	c := &conn{server: s, peer: rpc.NewPeer(), id: rand.Text()}
 	c.peer.Send = send
+	c.peer.Arrived = c.noteHandshake
 	c.peer.Serve = c.serve
 	c.peer.Notice = c.notice
 	return c
 }
 
-// receive takes a message from the host; see [rpc.Peer.Receive]. It notes a
-// handshake before the next message is read, as a host need not wait for the answer.
-func (c *conn) receive(ctx context.Context, m rpc.Message) <-chan struct{} {
-	if m.Method == string(mcp.MethodInitialize) {
-		params := openRequest(m).params
-		c.server.noteHost(params.Object("clientInfo"))
-		c.mu.Lock()
-		c.initialized = true
-		c.capabilities = params.Object("capabilities")
-		c.mu.Unlock()
+// noteHandshake reads initialize as it arrives, since a host need not wait for the answer.
+func (c *conn) noteHandshake(m rpc.Message) {
+	if m.Method != string(mcp.MethodInitialize) {
+		return
 	}
-	return c.peer.Receive(ctx, m)
+	params := openRequest(m).params
+	c.server.noteHost(params.Object("clientInfo"))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.initialized = true
+	c.capabilities = params.Object("capabilities")
 }
 
 func (c *conn) notice(m rpc.Message) {

@@ -133,7 +133,7 @@ func (e *endpoint) postModern(out *response, m rpc.Message) {
 	out.errorStatuses = true
 	c := e.server.newConn(func(_ context.Context, m rpc.Message) error { return out.send(m) })
 	defer c.peer.Close(errHostGone)
-	out.holdUntil(c.receive(out.request, m))
+	out.holdUntil(c.peer.Receive(out.request, m))
 }
 
 func (e *endpoint) postInitialize(out *response, m rpc.Message) {

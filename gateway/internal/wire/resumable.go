@@ -160,7 +160,8 @@ func (c *resumableCall) showQuestions() []*question {
 }
 
 func (c *resumableCall) finish(result rawjson.Object, err error) {
-	c.result, c.err = result, err
+	c.result = result
+	c.err = err
 	close(c.done)
 	c.cancel()
 }

@@ -41,7 +41,7 @@ func (s *session) send(ctx context.Context, m rpc.Message) error {
 // 2026-07-28, a dropped connection does not cancel a request.
 func (s *session) post(out *response, m rpc.Message) {
 	ctx := withResponse(context.Background(), out)
-	out.holdUntil(s.conn.receive(ctx, m))
+	out.holdUntil(s.conn.peer.Receive(ctx, m))
 }
 
 // stream holds open the response on which the host hears of changes.

@@ -88,7 +88,7 @@ func (c *conn) receiveLine(line []byte) {
 		c.refuse(nullID, refusal)
 		return
 	}
-	c.receive(context.Background(), m)
+	c.peer.Receive(context.Background(), m)
 	// The next read blocks this thread. Yielding first starts the
 	// request here, sooner than another thread could wake for it.
 	runtime.Gosched()
