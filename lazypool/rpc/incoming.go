@@ -30,7 +30,7 @@ func (p *Peer) takeRequest(ctx context.Context, m Message) <-chan struct{} {
 		if p.Arrived != nil {
 			p.Arrived(m)
 		}
-		go p.answer(r)
+		p.dispatch(r)
 		return r.done
 	}
 	if errors.Is(err, errBusy) {
@@ -59,6 +59,32 @@ func (p *Peer) admit(r *request) error {
 	p.incoming[r] = struct{}{}
 	p.serving.Add(1)
 	return nil
+}
+
+// dispatch gives a request to the idle worker, or else to a new one.
+func (p *Peer) dispatch(r *request) {
+	select {
+	case p.work <- r:
+	default:
+		go p.worker(r)
+	}
+}
+
+// worker answers r, and stays for more unless another worker is idle already. A
+// new goroutine would spend a tenth of a small call on growing its stack.
+func (p *Peer) worker(r *request) {
+	for {
+		p.answer(r)
+		if !p.hasIdleWorker.CompareAndSwap(false, true) {
+			return
+		}
+		select {
+		case r = <-p.work:
+			p.hasIdleWorker.Store(false)
+		case <-p.life.Done():
+			return
+		}
+	}
 }
 
 func (p *Peer) answer(r *request) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/phi/phi/catalog/rawjson"
@@ -34,6 +35,9 @@ type Peer struct {
 	serving    sync.WaitGroup
 	cancelling sync.WaitGroup // notifications/cancelled on their way out
 
+	work          chan *request // to the idle worker
+	hasIdleWorker atomic.Bool
+
 	mu       sync.Mutex // guards the rest, and each call's fields
 	lastID   int64
 	outgoing map[int64]*call
@@ -44,7 +48,7 @@ type Peer struct {
 
 // NewPeer returns a peer that is open until Close.
 func NewPeer() *Peer {
-	p := &Peer{outgoing: map[int64]*call{}, incoming: map[*request]struct{}{}}
+	p := &Peer{outgoing: map[int64]*call{}, incoming: map[*request]struct{}{}, work: make(chan *request)}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	p.replied.L = &p.mu
 	return p

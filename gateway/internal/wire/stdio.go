@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"runtime"
 	"sync"
 	"time"
 
@@ -26,6 +25,8 @@ const (
 func (s *Server) Stdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	stop := s.start()
 	defer stop()
+	in, release := pollable(in)
+	defer release()
 	writer := &lineWriter{out: out}
 	c := s.newConn(writer.send)
 
@@ -89,9 +90,6 @@ func (c *conn) receiveLine(line []byte) {
 		return
 	}
 	c.peer.Receive(context.Background(), m)
-	// The next read blocks this thread. Yielding first starts the
-	// request here, sooner than another thread could wake for it.
-	runtime.Gosched()
 }
 
 func (c *conn) refuse(id json.RawMessage, refusal *rpc.Error) {
