@@ -8,10 +8,12 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/phi/phi/gateway"
+	"github.com/phi/phi/gateway/worker"
 	"github.com/phi/phi/testdata/fake"
 )
 
 func TestMain(m *testing.M) {
+	worker.Main()
 	fake.Intercept()
 	goleak.VerifyTestMain(m, // but for the tokenizer's clock, and the sessions that the SDK's server is made to forget
 		goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"),
