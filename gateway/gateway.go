@@ -11,6 +11,7 @@
 package gateway
 
 import (
+	"context"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -54,6 +55,8 @@ type core struct {
 	store     *results.Store
 	log       *logs.Calls
 	schemas   schemaCache
+	life      context.Context // ends with Close
+	end       context.CancelFunc
 	serving   atomic.Int32 // calls of Serve so far
 
 	mu     sync.Mutex // guards config, and keeps the pool in step with it
@@ -87,6 +90,7 @@ func New(opts Options) (*Gateway, error) {
 		store:     results.NewStore(source.Home),
 		log:       logs.OpenCalls(source.Home),
 	}
+	c.life, c.end = context.WithCancel(context.Background())
 	return &Gateway{
 		core:     c,
 		limits:   policy.Limits{ReadOnly: opts.ReadOnly},
@@ -94,12 +98,13 @@ func New(opts Options) (*Gateway, error) {
 	}, nil
 }
 
-// Close stops every server and returns when they are gone. Calls in flight
-// fail. On a gateway for a sub-agent it does nothing. The error is always nil.
+// Close stops every server and script, and returns when the servers are gone.
+// Calls in flight fail. On a gateway for a sub-agent it does nothing. The error is always nil.
 func (g *Gateway) Close() error {
 	if g.narrowed {
 		return nil
 	}
+	g.core.end()
 	g.core.pool.Close()
 	g.core.indexer.Wait()
 	g.core.log.Close()

@@ -46,7 +46,7 @@ type origin struct {
 	caller *lazypool.Caller
 	meta   rawjson.Object // the host's _meta, for the server
 	model  bool           // a model will read the result
-	script *scriptRun     // not nil if a script makes the call
+	script *scriptCall    // not nil if a script makes the call
 }
 
 // An outcome is a call that ran, before its result is shaped for a reader.

@@ -39,6 +39,11 @@ func allOwnTools() []ownTool {
 		schema:      closedSchema[results.Query],
 		handle:      readStoredResult,
 	}, {
+		name:        runTool,
+		description: runDescription,
+		schema:      closedSchema[runArgs],
+		handle:      runScript,
+	}, {
 		name:          "resources",
 		description:   "List a server's resources and resource templates.",
 		schema:        closedSchema[serverArgs],

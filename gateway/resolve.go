@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -109,7 +110,8 @@ func (call *invocation) prepareArguments() error {
 	call.args = prepared.Args
 	if call.own != nil || call.server.Validate {
 		if len(prepared.Faults) > 0 {
-			return call.wrongArguments(listFaults(prepared.Faults))
+			// A doubt may explain a fault, as an unknown path does a missing file_path.
+			return call.wrongArguments(listFaults(slices.Concat(prepared.Faults, prepared.Doubts)))
 		}
 		call.doubts = prepared.Doubts
 	}

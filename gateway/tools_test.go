@@ -15,7 +15,7 @@ func TestStandingCost(t *testing.T) {
 	names := strings.Fields(`filesystem github playwright notion memory slack postgres brave-search context7 firecrawl google-maps hubspot
 		launchdarkly monday ms365 next-devtools perplexity sequential-thinking tavily azure azure-devops antv-chart eslint everything
 		sentry stripe supabase linear figma chrome-devtools mongodb cloudflare kubernetes terraform grafana atlassian`)
-	for n, target := range map[int]int{5: 250, 36: 420} {
+	for n, target := range map[int]int{5: 250, 36: 430} {
 		g := start(t, `{"servers": {"`+strings.Join(names[:n], `": {"command": "x"}, "`)+`": {"command": "x"}}}`)
 		cost := corpus.Tokens(g.Instructions())
 		for _, tool := range g.Tools() {
@@ -95,7 +95,7 @@ func TestNamesAndArguments(t *testing.T) {
 	} {
 		equal(t, g.ok("mcp_call", form), `{"title":"7","count":2}`)
 	}
-	has(t, g.fails("notes/edit_note", `{"titel": "x", "count": 0, "tags": [1]}`),
+	has(t, g.fails("notes/edit_note", `{"titel": "x", "count": 0, "tags": [{}]}`),
 		"- title: required", "- titel: unknown parameter. Did you mean title?", "- count: must be at least 1", "- tags[0]: must be string", "\nedit_note — ")
 	has(t, g.fails("note/echo", `{}`), "Did you mean notes?")
 	has(t, g.fails("notes/editNote", `{}`), "Did you mean edit_note?")

@@ -12,10 +12,14 @@ package worker
 
 import (
 	"github.com/phi/phi/gateway/internal/child"
+	"github.com/phi/phi/gateway/internal/engine"
+	"github.com/phi/phi/gateway/internal/script"
 )
 
 // Main runs the worker and exits, if this process was started as one.
 // Otherwise it returns at once. Call it first in main, or in TestMain.
 func Main() {
-	child.Serve(map[string]child.Job{})
+	child.Serve(map[string]child.Job{
+		script.Job: engine.Run,
+	})
 }

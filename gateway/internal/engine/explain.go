@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/phi/phi/gateway/internal/child"
+	"github.com/phi/phi/gateway/internal/script"
+)
+
+const (
+	// maxMessage has room for a refusal with a tool's whole summary.
+	maxMessage    = 10_000
+	maxQuotedLine = 160
+)
+
+// A thrown is what a script threw.
+type thrown struct {
+	name, message, stack string
+	unawaited            bool // it had made a call and not awaited it
+}
+
+// explain words the failure: the line, the error and, if it is of a known kind, what to do.
+func (t thrown) explain(code string) string {
+	message := t.message
+	if len(message) > maxMessage {
+		message = strings.ToValidUTF8(message[:maxMessage], "") + "…"
+	}
+	text := t.name + ": " + message
+	at, located := locate(t.stack, code)
+	if located {
+		text = fmt.Sprintf("Line %d: %s\n%s", at.number, at.excerpt(), text)
+	}
+	if advice := t.advise(at); advice != "" {
+		text += "\n" + advice
+	}
+	return text
+}
+
+// A place is a line of the script, split where the error is.
+type place struct {
+	number        int
+	before, after string
+}
+
+// locate finds the innermost frame that is the script's own.
+func locate(stack, code string) (place, bool) {
+	frame := regexp.MustCompile(`<eval>:(\d+)(?::(\d+))?`).FindStringSubmatch(stack)
+	if frame == nil {
+		return place{}, false
+	}
+	lines := strings.Split(strings.TrimRight(code, " \t\r\n"), "\n")
+	number, _ := strconv.Atoi(frame[1])
+	column, _ := strconv.Atoi(frame[2])
+	if number > len(lines) { // a bracket was left open
+		return place{number: len(lines), before: lines[len(lines)-1]}, true
+	}
+	if number == 1 {
+		column -= len(bodyPrefix)
+	}
+	line := []rune(lines[number-1])
+	column = min(max(column-1, 0), len(line))
+	return place{number: number, before: string(line[:column]), after: string(line[column:])}, true
+}
+
+// excerpt is the line or, of a long one, the part around the error.
+func (p place) excerpt() string {
+	before := []rune(strings.TrimLeft(p.before, " \t"))
+	after := []rune(strings.TrimRight(p.after, " \r"))
+	if len(before)+len(after) <= maxQuotedLine {
+		return strings.TrimSpace(string(before) + string(after))
+	}
+	const half = maxQuotedLine / 2
+	return "…" + string(before[max(0, len(before)-half):]) + string(after[:min(len(after), half)]) + "…"
+}
+
+const whatThereIs = "A script has plain JavaScript, call() and result(), and no import, require, files, network or timers. " +
+	"Reach those through a server's tools."
+
+// typeSyntax matches what only TypeScript has: a declaration of a type, an
+// annotation, a cast, type arguments, or a "!" after a value.
+const typeSyntax = `(?:^|[;{}])\s*(?:interface|enum)\s+\w+|\btype\s+\w+\s*[=<]|` +
+	`\b(?:const|let|var)\s+(?:\w+|\[.*\]|\{.*\})\s*:|[(,]\s*\w+\??\s*:\s*[\w{\[].*\)\s*(?:=>|\{|:)|\)\s*:\s*\w.*(?:=>|\{)|` +
+	`\s(?:as|satisfies)\s+[\w{]|\w<[\w\s,.\[\]|<>]+>\(|[\w)\]]![.;,)\[]`
+
+func (t thrown) advise(at place) string {
+	line := at.before + at.after
+	has := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(line) }
+	says := func(words string) bool { return strings.Contains(t.message, words) }
+	switch syntax := t.name == "SyntaxError" && !strings.Contains(t.stack, "(native)"); {
+	case says("out of memory") || t.name == "InternalError" && says("too long"):
+		return script.LimitAdvice(child.Memory)
+	case says("stack overflow"):
+		return "It ran past the limit on nested function calls. Look for endless recursion."
+	case syntax && has(`\bimport\b`) || says("load module"):
+		return whatThereIs
+	case syntax && has(typeSyntax):
+		return "That looks like TypeScript. Write plain JavaScript, with no types."
+	case syntax && strings.HasSuffix(strings.TrimSpace(at.before), "await"):
+		return "`await` works only at the top and in an async function. Use for…of, or Promise.all(items.map(async …))."
+	case t.name == "ReferenceError" && says("not initialized") && has(`\b(?:result|call)\s*\(`):
+		return "A variable named result or call hides the function of that name. Give the variable another name."
+	case t.name == "ReferenceError" && says("not defined"):
+		return whatThereIs
+	case t.name == "TypeError" && t.unawaited && !says("`await`"):
+		return "An `await` may be missing: call() and result() give a promise."
+	case t.name == "SyntaxError" && has(`JSON\.parse`):
+		return "call() and result() have parsed a JSON result already; they give a string only for other text."
+	}
+	return ""
+}
