@@ -48,6 +48,9 @@ func (g *Gateway) server() *wire.Server {
 	return &wire.Server{
 		Offer:        g.offer,
 		Call:         g.answerHost,
+		Prompts:      g.hostPrompts,
+		GetPrompt:    g.getHostPrompt,
+		Complete:     g.completeHostPrompt,
 		RootsChanged: g.core.pool.RootsChanged,
 		Home:         g.core.source.Home,
 	}
