@@ -7,7 +7,9 @@
 // asked questions through input_required results.
 //
 // mcp-go's server answers the handshake, the lists and unknown methods. Calls
-// bypass it, and its transports are not used. mcpgo_test.go shows why.
+// bypass it, since it cannot return a result's bytes as they came. Its transports
+// are not used: they run at most 100 calls at once, send progress after the result,
+// answer cancelled calls and accept a foreign Origin. mcpgo_test.go shows each fault.
 package wire
 
 import (
