@@ -3,130 +3,110 @@ package lazypool
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"os"
-	"runtime"
-	"slices"
-	"strings"
+	"net/http/cookiejar"
 	"time"
 
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/lazypool/internal/link"
+	"github.com/phi/phi/lazypool/internal/oauth"
 	"github.com/phi/phi/lazypool/internal/process"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
+const (
+	// maxRetryAfter is the longest that a request waits on Retry-After.
+	maxRetryAfter = 10 * time.Second
+	// fallbackTimeout is how long a URL that is only guessed to speak SSE has
+	// to send its first event. A streamable HTTP server never would.
+	fallbackTimeout = 5 * time.Second
+)
+
 var errBadURL = errors.New("its url is not an http or https address")
 
-// connect gives the attempt's session a link, by the entry's transport.
-// hangUp releases all that the link holds.
+// connect gives the attempt's session a link, by its transport. hangUp
+// releases all that the link holds.
 func (p *Pool) connect(ctx context.Context, a *attempt) (hangUp func(), err error) {
-	if a.transport != config.Stdio {
+	switch a.transport {
+	case config.InProcess:
+		return dialInProcess(ctx, a, p.opts.Dialers[a.entry.Name])
+	case config.HTTP, config.SSE:
 		return p.dialRemote(ctx, a)
 	}
-	if a.entry.Shared {
-		if phi, err := p.executable(); err == nil {
-			return p.dialShared(ctx, a, phi)
-		}
-		a.log.Event("running it unshared, since there is no phi on PATH to share it")
+	if !a.entry.Shared {
+		return dialProcess(a)
 	}
-	return dialProcess(a)
-}
-
-func dialProcess(a *attempt) (hangUp func(), err error) {
-	proc, err := process.Start(process.Spec{Command: a.launch.Command, Env: environment(a.launch), Dir: a.launch.Dir})
+	phi, err := p.executable()
 	if err != nil {
-		return nil, &spawnError{err}
+		a.log.Event("running it unshared, since there is no phi on PATH to share it")
+		return dialProcess(a)
 	}
-	a.log.Event(fmt.Sprintf("started %s as process %d", a.entry.Command[0], proc.PID()))
-	peer := a.session.Peer
-	stream := link.NewStream(peer, proc.Stdin, a.entry.RequestTimeout)
-	var readErr error
-	stdout := process.Concurrently(func() { readErr = stream.Read(proc.Stdout, a.log.Stray) })
-	done := process.Concurrently(
-		func() { a.log.Capture(proc.Stderr) },
-		func() {
-			// An exit and the end of output come in either order, or alone.
-			// The one waits a moment for the other: for last answers, or the status.
-			select {
-			case <-proc.Exited():
-				waitFor(stdout, 100*time.Millisecond)
-			case <-stdout:
-				if errors.Is(readErr, rpc.ErrTooLarge) {
-					peer.Close(readErr)
-				}
-			}
-			if waitFor(proc.Exited(), 500*time.Millisecond) {
-				peer.Close(fmt.Errorf("it exited (%s)", proc.Status()))
-			}
-			peer.Close(errors.New("it closed its output"))
-			<-stdout
-		},
-	)
-	return func() {
-		proc.Stop()
-		proc.Release(done)
-		stream.Wait()
-		a.log.Event(fmt.Sprintf("process %d ended (%s)", proc.PID(), proc.Status()))
-	}, nil
+	return p.dialShared(ctx, a, phi)
 }
 
-func waitFor(done <-chan struct{}, limit time.Duration) bool {
-	select {
-	case <-done:
-		return true
-	case <-time.After(limit):
-		return false
+var errNoDialer = errors.New("it runs inside a Go program, and only that program can reach it")
+
+func dialInProcess(ctx context.Context, a *attempt, dial Dialer) (hangUp func(), err error) {
+	if dial == nil {
+		return nil, errNoDialer
 	}
-}
-
-// minimalEnv is what programs need to run at all.
-var minimalEnv = []string{
-	"HOME", "PATH", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "LC_ALL", "TZ", "TMPDIR",
-	"APPDATA", "LOCALAPPDATA", "USERPROFILE", "USERNAME", "HOMEDRIVE", "HOMEPATH", "SYSTEMROOT", "SYSTEMDRIVE",
-	"COMSPEC", "PATHEXT", "PROGRAMFILES", "TEMP", "TMP",
-}
-
-func environment(l config.Launch) []string {
-	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		if runtime.GOOS == "windows" {
-			name = strings.ToUpper(name)
-		}
-		return name == "PHI_MCP_TOKEN" || name == "PWD" || !l.InheritEnv && !slices.Contains(minimalEnv, name)
-	})
-	if l.Inherited != nil {
-		env = l.Inherited
-	}
-	env = append(slices.Clip(env), "PWD="+l.Dir, "PHI_MCP=off") // so that a sub-agent does not inherit the tools
-	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
-		env = append(env, name+"="+l.Env[name])
-	}
-	return env
-}
-
-// Run feeds input to a program that is no server, such as a hook, and returns
-// its two outputs. Like a server's, none of its descendants outlives it.
-func Run(ctx context.Context, l config.Launch, input []byte) (stdout, stderr []byte, err error) {
-	return process.Run(ctx, process.Spec{Command: l.Command, Env: environment(l), Dir: l.Dir}, input, rpc.MaxMessage)
-}
-
-func (p *Pool) dialRemote(ctx context.Context, a *attempt) (hangUp func(), err error) {
-	r, err := p.remote(a.launch)
+	conn, err := dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	base, endpoint := r.base, link.Endpoint{URL: r.address, Headers: a.launch.Headers, Transport: r.Client}
-	if a.transport == config.SSE {
-		a.greeting.Legacy = true
-		stop, err := link.DialSSE(ctx, a.session.Peer, endpoint)
-		if err != nil {
-			base.CloseIdleConnections()
-			return nil, err
+	peer := a.session.Peer
+	stream := link.NewStream(peer, conn, a.entry.RequestTimeout)
+	done := process.Concurrently(func() {
+		err := stream.Read(conn, a.log.Stray)
+		if !errors.Is(err, rpc.ErrTooLarge) {
+			err = errors.New("it closed the connection")
 		}
-		return func() { stop(); base.CloseIdleConnections() }, nil
+		peer.Close(err)
+	})
+	return func() {
+		_ = conn.Close()
+		<-done
+		stream.Wait()
+	}, nil
+}
+
+func (p *Pool) dialRemote(ctx context.Context, a *attempt) (hangUp func(), err error) {
+	remote, err := p.remote(a.launch)
+	if err != nil {
+		return nil, err
 	}
+	cookies, _ := cookiejar.New(nil) // it cannot fail
+	endpoint := link.Endpoint{
+		URL:        remote.address,
+		Headers:    a.launch.Headers,
+		Transport:  remote.Client,
+		Cookies:    cookies,
+		Patience:   retryAfterPatience(a.entry.RequestTimeout),
+		NeedsLogin: is[*oauth.LoginError],
+	}
+	dial := dialHTTP
+	if a.transport == config.SSE {
+		dial = dialSSE
+	}
+	closeLink, err := dial(ctx, a, endpoint)
+	if err != nil {
+		remote.base.CloseIdleConnections()
+		return nil, err
+	}
+	return func() {
+		closeLink()
+		remote.base.CloseIdleConnections()
+	}, nil
+}
+
+// retryAfterPatience leaves a request half of its time to run in.
+func retryAfterPatience(requestTimeout time.Duration) time.Duration {
+	if requestTimeout == 0 {
+		return maxRetryAfter
+	}
+	return min(maxRetryAfter, requestTimeout/2)
+}
+
+func dialHTTP(_ context.Context, a *attempt, endpoint link.Endpoint) (hangUp func(), err error) {
 	h := link.NewHTTP(a.session.Peer, endpoint)
 	a.greeting.SetVersion = h.SetVersion
 	a.opened = func() {
@@ -134,5 +114,19 @@ func (p *Pool) dialRemote(ctx context.Context, a *attempt) (hangUp func(), err e
 			h.Listen()
 		}
 	}
-	return func() { h.Close(); base.CloseIdleConnections() }, nil
+	return h.Close, nil
+}
+
+func dialSSE(ctx context.Context, a *attempt, endpoint link.Endpoint) (hangUp func(), err error) {
+	if a.entry.Transport != config.SSE {
+		var cancel context.CancelFunc
+		ctx, cancel = withTimeout(ctx, fallbackTimeout)
+		defer cancel()
+	}
+	a.greeting.Legacy = true
+	sse, err := link.DialSSE(ctx, a.session.Peer, endpoint)
+	if err != nil {
+		return nil, err
+	}
+	return sse.Close, nil
 }

@@ -8,27 +8,33 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/lazypool/internal/link"
 	"github.com/phi/phi/lazypool/internal/session"
+	"github.com/phi/phi/lazypool/rpc"
 	"github.com/phi/phi/logs"
 )
 
-// retries are the pauses before a failed start is tried again.
-var retries = []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second}
+// retryPauses are the pauses before a failed start is tried again.
+var retryPauses = []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second}
 
 // An attempt is one try at starting a run.
 type attempt struct {
+	run       *run
 	entry     *config.Server
-	transport string
 	launch    config.Launch
 	log       *logs.Server
+	owner     *Caller // nil if the run is to serve many hosts
+	transport string  // the entry's, or SSE as a fallback
 	session   *session.Session
+	greeting  session.Greeting
 
-	// Set by the dialer, where the link needs them.
-	greeting session.Greeting
-	opened   func()
-	reset    bool // a shared server has restarted since it was last called
+	// Set by the dialer, where they apply.
+	opened func() // to be called after the handshake
+	pid    int
+	reset  bool // a shared server has restarted since it was last called
 }
 
 // Mask returns what hides an entry's secrets.
@@ -37,92 +43,129 @@ func Mask(l config.Launch) logs.Mask {
 	return logs.NewMask(l.Command, l.URL, l.Env, l.Headers, l.Variables, oauth)
 }
 
-// open starts the server, trying again where that may help, and closes
-// r.started. The owner is nil if the run is to serve many hosts.
+// open starts the server, and then closes r.started. If that fails it sets
+// r.failure and returns nil. The owner is nil if the run is to serve many hosts.
 func (r *run) open(entry *config.Server, expand func() (config.Launch, error), owner *Caller) (hangUp func()) {
 	s := r.server
 	r.since = time.Now()
 	launch, err := expand()
+	if err == nil {
+		launch, err = s.pool.withSecrets(r.life, entry, launch)
+	}
 	r.mask = Mask(launch)
 	r.log = logs.Open(logs.Path(s.pool.opts.Home, s.name), r.mask)
-	record := s.Record()
-	r.legacy = record.Legacy
-	if err != nil {
-		r.failure = r.diagnose(entry, err)
-	}
-	a := &attempt{entry: entry, transport: entry.Transport, launch: launch, log: r.log}
-	for try := 0; r.failure == nil; try++ {
-		probed := !r.legacy
-		if hangUp, err = r.tryTransports(a, owner); err == nil {
-			break
-		}
-		f := r.diagnose(entry, err)
-		r.log.Event("did not start: " + f.Cause)
-		switch diedOnProbe := probed && r.legacy; {
-		case try == 0 && (s.pool.opts.Impatient && diedOnProbe || errors.Is(err, errReplaced)):
-		case f.hopeless || s.pool.opts.Impatient || try == len(retries) || !sleep(r.life, retries[try]):
-			r.failure = f
-		}
+	stored := s.Record()
+	r.legacy = stored.Legacy
+
+	a := &attempt{run: r, entry: entry, launch: launch, log: r.log, owner: owner}
+	if err == nil {
+		hangUp, r.failure = r.tryRepeatedly(a)
+	} else {
+		r.failure = r.failedStart(entry, err)
 	}
 
 	if r.failure == nil {
-		r.log.Event(fmt.Sprintf("connected in %s, with %d tools", time.Since(r.since).Round(time.Millisecond), len(r.listing.Tools)))
+		took := time.Since(r.since).Round(time.Millisecond)
+		r.log.Event(fmt.Sprintf("connected in %s, with %d tools", took, len(r.listing.Tools)))
 	} else if r.life.Err() == nil {
-		r.legacy = record.Legacy // a failure proves nothing of its era
-		r.save(record.Listing, r.failure)
+		r.legacy = stored.Legacy // a failure proves nothing of its protocol version
+		r.save(stored.Listing, r.failure)
 	}
-	s.pool.mu.Lock()
-	defer s.pool.mu.Unlock()
-	r.ready, s.reset = r.failure == nil, s.reset || a.reset
-	if s.run == r {
-		s.failure, s.failedAt = r.failure, time.Now()
-	}
-	if !r.ready {
-		r.detach()
-	}
-	r.considerIdle()
-	close(r.started)
+	r.finishStart(a.pid, a.reset)
 	return hangUp
 }
 
-// tryTransports falls back to legacy SSE where a URL turns a POST away, as
-// the specification suggests.
-func (r *run) tryTransports(a *attempt, owner *Caller) (hangUp func(), err error) {
-	hangUp, err = r.try(a, owner)
-	status, _ := errors.AsType[*link.StatusError](err)
-	if a.transport != config.HTTP || status == nil || status.Code != http.StatusNotFound && status.Code != http.StatusMethodNotAllowed {
+// tryRepeatedly starts the server, and tries again where that may help.
+func (r *run) tryRepeatedly(a *attempt) (hangUp func(), failure *Failure) {
+	for try := 0; ; try++ {
+		hangUp, err := r.tryTransports(a)
+		if err == nil {
+			return hangUp, nil
+		}
+		failure := r.failedStart(a.entry, err)
+		harmedByProbe := is[*session.ProbeError](err)
+		if harmedByProbe {
+			r.legacy = true
+		}
+		if try == 0 && (harmedByProbe || errors.Is(err, errReplaced)) && r.life.Err() == nil {
+			continue // the next try differs from this one, so even an impatient pool makes it
+		}
+		giveUp := failure.hopeless || r.server.pool.opts.Impatient || try == len(retryPauses)
+		if giveUp || !sleep(r.life, retryPauses[try]) {
+			return nil, failure
+		}
+	}
+}
+
+// failedStart diagnoses an attempt's error, and logs it.
+func (r *run) failedStart(entry *config.Server, err error) *Failure {
+	failure := r.diagnose(entry, err)
+	r.log.Event("did not start: " + failure.Cause)
+	return failure
+}
+
+// tryTransports falls back to SSE where a URL turns the handshake's POST away,
+// as the specification suggests.
+func (r *run) tryTransports(a *attempt) (hangUp func(), err error) {
+	a.transport = a.entry.Transport
+	hangUp, err = r.try(a)
+	if a.transport != config.HTTP || !suggestsSSE(err) {
 		return hangUp, err
 	}
 	a.transport = config.SSE
-	if hangUp, sseErr := r.try(a, owner); sseErr == nil {
-		return hangUp, nil
+	hangUp, sseErr := r.try(a)
+	if sseErr == nil || loginFailure(a.entry.Name, sseErr) != nil {
+		return hangUp, sseErr
 	}
 	return nil, err
 }
 
-// try connects, shakes hands and lists the tools, all within the start's time.
-func (r *run) try(a *attempt, owner *Caller) (hangUp func(), err error) {
+func suggestsSSE(err error) bool {
+	refusal, ok := errors.AsType[*rpc.Error](err)
+	fromModernServer := ok && refusal.Code == mcp.UNSUPPORTED_PROTOCOL_VERSION
+	if fromModernServer || errors.Is(err, errListing) {
+		return false
+	}
+	status := link.StatusOf(err)
+	return status == http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusMethodNotAllowed
+}
+
+var errListing = errors.New("listing its tools failed")
+
+// try connects, shakes hands and lists the tools, all within the startup timeout.
+func (r *run) try(a *attempt) (hangUp func(), err error) {
 	ctx, cancel := withTimeout(r.life, a.entry.StartupTimeout)
 	defer cancel()
-	r.session = session.New(owner)
-	a.session, a.opened = r.session, func() {}
-	a.greeting = session.Greeting{Legacy: r.legacy, Caller: cmp.Or(owner, session.Anyone)}
-	if hangUp, err = r.server.pool.dial(ctx, a); err != nil {
+	r.session = session.New(a.owner, r.log.Message)
+	a.session = r.session
+	a.greeting = session.Greeting{Legacy: r.legacy, Caller: cmp.Or(a.owner, session.Anyone)}
+	a.opened = func() {}
+
+	hangUp, err = r.server.pool.dial(ctx, a)
+	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	legacy, err := r.session.Open(ctx, a.greeting)
-	if a.greeting.Legacy == r.legacy { // else the link decided, not the server
-		r.legacy = legacy || err != nil && r.legacy
-	}
-	if err == nil {
-		a.opened()
-		if err = r.list(ctx, a.entry); err != nil {
-			err = fmt.Errorf("listing its tools failed: %w", err)
-		}
-	}
-	if err != nil {
+	if err := r.greet(ctx, a); err != nil {
 		r.session.Peer.Close(err)
 		hangUp()
+		return nil, err
 	}
-	return hangUp, err
+	return hangUp, nil
+}
+
+// greet shakes hands and lists the tools.
+func (r *run) greet(ctx context.Context, a *attempt) error {
+	legacy, err := r.session.Open(ctx, a.greeting)
+	if err != nil {
+		return err
+	}
+	dialerChose := a.greeting.Legacy != r.legacy // which says nothing of the server
+	if !dialerChose {
+		r.legacy = legacy
+	}
+	a.opened()
+	if err := r.list(ctx, a.entry); err != nil {
+		return fmt.Errorf("%w: %w", errListing, err)
+	}
+	return nil
 }

@@ -1,46 +1,53 @@
 package link
 
 import (
-	"bytes"
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
-// ErrExpired reports that the server no longer knows the session.
-var ErrExpired = errors.New("its session expired")
+// goodbyeTimeout bounds the DELETE that ends a session.
+const goodbyeTimeout = time.Second
 
-// HTTP is the streamable HTTP transport, in both eras. mcp-go's gives a person
-// 30 seconds to answer a server's question, sorts the question's fields, takes
-// every 404 for an expired session and every other 4xx for an SSE server, and
-// sends its closing DELETE without credentials.
+// HTTP is the streamable HTTP transport, in every protocol version. mcp-go's
+// gives a person 30 seconds to answer a server's question, takes a call's own
+// error for an expired session if its status is 404, and sends its closing
+// DELETE without the configured headers.
 type HTTP struct {
-	peer     *rpc.Peer
-	endpoint Endpoint
-	life     context.Context
-	end      context.CancelFunc
-	running  sync.WaitGroup
+	peer      *rpc.Peer
+	endpoint  Endpoint
+	expiry    expiry
+	life      context.Context
+	end       context.CancelFunc
+	running   sync.WaitGroup
+	listening atomic.Bool // the server has granted a stream for its own messages
 
-	mu               sync.Mutex // guards the rest, and starting goroutines
-	version, session string
+	mu        sync.Mutex // guards the rest, and the start of goroutines
+	version   string
+	sessionID string
 }
 
 // NewHTTP becomes the peer's way out.
-func NewHTTP(peer *rpc.Peer, e Endpoint) *HTTP {
-	h := &HTTP{peer: peer, endpoint: e}
+func NewHTTP(peer *rpc.Peer, endpoint Endpoint) *HTTP {
+	h := &HTTP{peer: peer, endpoint: endpoint, expiry: expiry{peer: peer, endpoint: endpoint}}
 	h.life, h.end = context.WithCancel(context.Background())
 	peer.Send = h.send
 	return h
 }
 
-// SetVersion sets the protocol version that requests declare.
+// SetVersion sets the protocol version that requests declare; "" declares none.
 func (h *HTTP) SetVersion(version string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -49,174 +56,160 @@ func (h *HTTP) SetVersion(version string) {
 
 type headersKey struct{}
 
-// WithHeaders adds headers to the request made with the context.
+// WithHeaders adds headers to the tools/call that is made with the context.
 func WithHeaders(ctx context.Context, headers map[string]string) context.Context {
 	return context.WithValue(ctx, headersKey{}, headers)
 }
 
-func (h *HTTP) header(accept string) http.Header {
+// sessionHeader returns the headers that every request has.
+func (h *HTTP) sessionHeader(accept string) http.Header {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	header := http.Header{"Accept": {accept}}
 	if h.version != "" {
 		header.Set(mcp.HeaderProtocolVersion, h.version)
 	}
-	if h.session != "" {
-		header.Set(mcp.HeaderSessionID, h.session)
+	if h.sessionID != "" {
+		header.Set(mcp.HeaderSessionID, h.sessionID)
 	}
 	return header
 }
 
+// addRoutingHeaders repeats parts of a message as headers, as 2026-07-28 requires.
+func addRoutingHeaders(ctx context.Context, header http.Header, m rpc.Message) {
+	version := header.Get(mcp.HeaderProtocolVersion)
+	for name, value := range mcp.StandardHeaders(version, mcp.MCPMethod(m.Method), m.Params) {
+		header.Set(name, value)
+	}
+	if m.Method == string(mcp.MethodToolsCall) {
+		fromArguments, _ := ctx.Value(headersKey{}).(map[string]string)
+		for name, value := range fromArguments {
+			header.Set(name, value)
+		}
+	}
+	if strings.HasPrefix(m.Method, "tasks/") {
+		params, _ := rawjson.ParseObject(m.Params)
+		if taskID, ok := mcp.EncodeHeaderValue(params.Text("taskId")); ok {
+			header.Set(mcp.HeaderName, taskID)
+		}
+	}
+}
+
 func (h *HTTP) send(ctx context.Context, m rpc.Message) error {
-	line, err := m.Encode()
-	if err != nil {
+	if err := h.expiry.admit(m); err != nil {
 		return err
 	}
-	header := h.header("application/json, text/event-stream")
-	if m.Method == "initialize" {
-		header.Del(mcp.HeaderProtocolVersion)
-	}
-	if version := header.Get(mcp.HeaderProtocolVersion); mcp.IsModernProtocol(version) {
-		if m.Method == "notifications/cancelled" {
+	header := h.sessionHeader("application/json, text/event-stream")
+	if mcp.IsModernProtocol(header.Get(mcp.HeaderProtocolVersion)) {
+		if m.Method == methodCancelled {
 			return nil // closing the request's stream has said it
 		}
-		extra, _ := ctx.Value(headersKey{}).(map[string]string)
-		for _, headers := range []map[string]string{extra, mcp.StandardHeaders(version, mcp.MCPMethod(m.Method), m.Params)} {
-			for name, value := range headers {
-				header.Set(name, value)
-			}
-		}
+		addRoutingHeaders(ctx, header, m)
 	}
-	if m.ID == nil || m.Method == "" {
-		return h.post(ctx, m, header, line)
+	if !isRequest(m) {
+		return h.exchange(ctx, m, header)
 	}
-	if !h.spawn(func() {
-		if err := h.post(ctx, m, header, line); err != nil && ctx.Err() == nil {
+	started := h.spawn(func() {
+		if err := h.exchange(ctx, m, header); err != nil && ctx.Err() == nil {
 			h.peer.Fail(m.ID, err)
 		}
-	}) {
-		return rpc.Unsent(h.peer.Err())
+	})
+	if !started {
+		return rpc.Unsent(errors.New("its connection is closed"))
 	}
 	return nil
 }
 
+// spawn runs work on a goroutine that Close waits for. After Close it reports false.
 func (h *HTTP) spawn(work func()) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.life.Err() == nil {
-		h.running.Go(work)
+	if h.life.Err() != nil {
+		return false
 	}
-	return h.life.Err() == nil
+	h.running.Go(work)
+	return true
 }
 
-// post sends one message and, for a request, reads the response up to its answer.
-func (h *HTTP) post(caller context.Context, m rpc.Message, header http.Header, line []byte) error {
-	ctx, cancel := context.WithCancel(caller)
+// exchange posts one message and, for a request, reads the response up to its answer.
+func (h *HTTP) exchange(callCtx context.Context, m rpc.Message, header http.Header) error {
+	ctx, cancel := context.WithCancel(callCtx)
 	defer cancel()
 	defer context.AfterFunc(h.life, cancel)()
-	resp, err := h.endpoint.do(ctx, http.MethodPost, h.endpoint.URL, header, line)
+
+	resp, err := h.endpoint.post(ctx, h.endpoint.URL, header, m)
+	if err != nil && header.Get(mcp.HeaderSessionID) != "" {
+		return h.expiry.judge(ctx, m, err)
+	}
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
-	if id := resp.Header.Get(mcp.HeaderSessionID); id != "" && m.Method == "initialize" {
+	if m.Method == string(mcp.MethodInitialize) {
 		h.mu.Lock()
-		h.session = id
+		h.sessionID = resp.Header.Get(mcp.HeaderSessionID)
 		h.mu.Unlock()
 	}
-	if resp.StatusCode/100 == 2 && (m.ID == nil || m.Method == "") {
+	if !isRequest(m) {
 		return nil
 	}
-	if isEventStream(resp) {
-		return h.follow(ctx, caller, m, resp)
-	}
-	body, err := rpc.ReadAll(resp.Body)
-	if err != nil {
+
+	r := &response{peer: h.peer, callCtx: callCtx, request: m}
+	err = r.read(resp.Body)
+	switch {
+	case r.answered:
+		return nil
+	case errors.Is(err, rpc.ErrTooLarge):
 		return err
+	case r.events.lastID != "":
+		return h.resume(ctx, r)
+	case resp.StatusCode == http.StatusAccepted && h.listening.Load():
+		return nil // some servers answer on that stream
+	case isLabelledEventStream(resp) || err != nil && !errors.Is(err, io.EOF):
+		return errDropped
 	}
-	if resp.StatusCode/100 == 2 {
-		if _, answered := deliver(caller, h.peer, body, m.ID); answered {
-			return nil
-		}
-		return fmt.Errorf("its response (HTTP %d, %s) is no MCP answer", resp.StatusCode, resp.Header.Get("Content-Type"))
-	}
-	// The specification says 404; many servers say 400 and name the session.
-	if header.Get(mcp.HeaderSessionID) != "" && (resp.StatusCode == http.StatusNotFound ||
-		resp.StatusCode == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("session"))) {
-		return rpc.Unsent(ErrExpired)
-	}
-	if answer, err := rpc.Parse(body); err == nil && answer.Error != nil &&
-		(resp.StatusCode == http.StatusBadRequest || bytes.Equal(answer.ID, m.ID) && resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden) {
-		return answer.Error
-	}
-	return statusError(resp, body)
+	return notMCP(resp)
 }
 
-// follow reads a request's event stream. A legacy server may close it early
-// and go on where it left off.
-func (h *HTTP) follow(ctx, caller context.Context, m rpc.Message, resp *http.Response) error {
-	at := cursor{retry: 250 * time.Millisecond}
-	for {
-		answered := false
-		err := at.read(resp.Body, func(_ string, data []byte) bool {
-			_, answered = deliver(caller, h.peer, data, m.ID)
-			return !answered
+var errDropped = errors.New("the connection dropped before the answer")
+
+func notMCP(resp *http.Response) error {
+	return fmt.Errorf("its response (HTTP %d, %s) is no MCP answer", resp.StatusCode, resp.Header.Get("Content-Type"))
+}
+
+// A response is all that comes back for one request, on one connection or several.
+type response struct {
+	peer     *rpc.Peer
+	callCtx  context.Context // tells the peer which call a server's question belongs to
+	request  rpc.Message
+	events   eventStream
+	answered bool
+}
+
+// read delivers the messages in a body, up to the answer.
+func (r *response) read(body io.Reader) error {
+	in := bufio.NewReader(body)
+	if !startsAsJSON(in) {
+		return r.events.read(in, func(e event) bool {
+			if e.isMessage() {
+				r.deliver(e.data)
+			}
+			return !r.answered
 		})
-		_ = resp.Body.Close()
-		if answered || errors.Is(err, rpc.ErrTooLarge) {
-			return err
-		}
-		if at.lastID != "" {
-			resp, _ = h.reopen(ctx, &at) //nolint:bodyclose // closed above, on the next round
-		}
-		if at.lastID == "" || resp == nil {
-			return errors.New("the connection dropped before the answer")
-		}
 	}
+	raw, err := rpc.ReadAll(in)
+	if err == nil {
+		r.deliver(raw)
+	}
+	return err
 }
 
-// reopen waits as long as the server asked, then opens its event stream.
-func (h *HTTP) reopen(ctx context.Context, at *cursor) (*http.Response, error) {
-	select {
-	case <-time.After(at.retry):
-	case <-ctx.Done():
-		return nil, ctx.Err()
+func (r *response) deliver(raw []byte) {
+	d := deliver(r.callCtx, r.peer, raw)
+	if d.unassigned != nil {
+		r.peer.Fail(r.request.ID, d.unassigned)
 	}
-	header := h.header("text/event-stream")
-	if at.lastID != "" {
-		header.Set(mcp.HeaderLastEventID, at.lastID)
-	}
-	resp, err := h.endpoint.do(ctx, http.MethodGet, h.endpoint.URL, header, nil)
-	if err == nil && !isEventStream(resp) {
-		return nil, refusal(resp)
-	}
-	return resp, err
-}
-
-// Listen keeps open the stream on which a legacy server speaks unasked, if it
-// has one. It waits a moment for that, lest what follows the first call be missed.
-func (h *HTTP) Listen() {
-	first, tried := context.WithTimeout(h.life, 200*time.Millisecond)
-	defer func() { <-first.Done() }()
-	h.spawn(func() {
-		var at cursor
-		for pause := time.Second; h.life.Err() == nil; pause = min(2*pause, time.Minute) {
-			resp, err := h.reopen(h.life, &at)
-			tried()
-			if refused, ok := errors.AsType[*StatusError](err); ok && refused.Code < 500 {
-				return
-			}
-			if err == nil {
-				_ = at.read(resp.Body, func(_ string, data []byte) bool {
-					pause = time.Second
-					deliver(context.Background(), h.peer, data, nil)
-					return true
-				})
-				_ = resp.Body.Close()
-			}
-			at.retry = pause
-		}
-	})
+	r.answered = d.unassigned != nil || d.answers(r.request.ID)
 }
 
 // Close ends all requests, and the session if there is one.
@@ -225,11 +218,15 @@ func (h *HTTP) Close() {
 	h.end()
 	h.mu.Unlock()
 	h.running.Wait()
-	if header := h.header("application/json"); header.Get(mcp.HeaderSessionID) != "" {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		if resp, err := h.endpoint.do(ctx, http.MethodDelete, h.endpoint.URL, header, nil); err == nil {
-			_ = resp.Body.Close()
-		}
+
+	header := h.sessionHeader("application/json")
+	if header.Get(mcp.HeaderSessionID) == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), goodbyeTimeout)
+	defer cancel()
+	resp, err := h.endpoint.do(ctx, http.MethodDelete, h.endpoint.URL, header, nil)
+	if err == nil {
+		_ = resp.Body.Close()
 	}
 }

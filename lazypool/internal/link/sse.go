@@ -10,70 +10,98 @@ import (
 	"github.com/phi/phi/lazypool/rpc"
 )
 
-// DialSSE connects the peer by the HTTP+SSE transport of 2024, which lasts
-// until stop is called or the stream drops. mcp-go's discards the server's
-// requests, ping included, and caps calls at a minute.
-func DialSSE(ctx context.Context, peer *rpc.Peer, e Endpoint) (stop func(), err error) {
-	life, cancel := context.WithCancel(context.Background())
-	defer context.AfterFunc(ctx, cancel)()
-	resp, err := e.do(life, http.MethodGet, e.URL, http.Header{"Accept": {"text/event-stream"}}, nil) //nolint:bodyclose // the reader closes it
-	if err == nil && !isEventStream(resp) {
-		err = refusal(resp)
-	}
+// SSE is the HTTP+SSE transport of protocol version 2024-11-05. mcp-go's
+// leaves a server's requests unanswered, even a ping.
+type SSE struct {
+	peer       *rpc.Peer
+	endpoint   Endpoint
+	expiry     expiry
+	unanswered unanswered
+	end        context.CancelFunc
+	done       chan struct{} // closed when the stream has been read to its end
+
+	ready  chan struct{} // closed once postTo is set
+	postTo *url.URL
+}
+
+// DialSSE opens the server's event stream, and becomes the peer's way out. The
+// peer is closed if the stream drops. ctx covers only the dialing.
+func DialSSE(ctx context.Context, peer *rpc.Peer, endpoint Endpoint) (*SSE, error) {
+	life, end := context.WithCancel(context.Background())
+	defer context.AfterFunc(ctx, end)()
+	resp, err := endpoint.get(life, http.Header{"Accept": {"text/event-stream"}}) //nolint:bodyclose // read closes it
 	if err != nil {
-		cancel()
+		end()
 		return nil, err
 	}
-	var inbox *url.URL
-	named, done := make(chan struct{}), make(chan struct{})
-	peer.Send = func(ctx context.Context, m rpc.Message) error { return postSSE(ctx, e, inbox, m) }
-	go func() {
-		defer close(done)
-		defer resp.Body.Close()
-		err := new(cursor).read(resp.Body, func(event string, data []byte) bool {
-			if inbox != nil {
-				deliver(context.Background(), peer, data, nil)
-			} else if to, err := e.URL.Parse(string(data)); event == "endpoint" && err == nil && sameOrigin(to, e.URL) {
-				inbox = to
-				close(named)
-			} else if event == "endpoint" {
-				peer.Close(fmt.Errorf("it asks for messages at another origin, %w", ErrForeign))
-			}
-			return true
-		})
-		peer.Close(fmt.Errorf("its event stream dropped (%w)", err))
-	}()
-	stop = func() { cancel(); <-done }
+	s := &SSE{
+		peer:     peer,
+		endpoint: endpoint,
+		expiry:   expiry{peer: peer, endpoint: endpoint},
+		end:      end,
+		done:     make(chan struct{}),
+		ready:    make(chan struct{}),
+	}
+	peer.Send = s.send
+	go s.read(resp)
 	select {
-	case <-named:
-		return stop, nil
+	case <-s.ready:
+		return s, nil
 	case <-peer.Life().Done():
-		stop()
+		s.Close()
 		return nil, peer.Err()
 	}
 }
 
-func postSSE(ctx context.Context, e Endpoint, inbox *url.URL, m rpc.Message) error {
-	line, err := m.Encode()
-	if err != nil {
-		return err
+func (s *SSE) read(resp *http.Response) {
+	defer close(s.done)
+	defer resp.Body.Close()
+	err := new(eventStream).read(resp.Body, s.handle)
+	if s.postTo == nil && !isLabelledEventStream(resp) {
+		s.peer.Close(notMCP(resp))
+		return
 	}
-	resp, err := e.do(ctx, http.MethodPost, inbox, nil, line)
+	s.peer.Close(fmt.Errorf("its event stream dropped (%w)", err))
+}
+
+func (s *SSE) handle(e event) (more bool) {
 	switch {
-	case err != nil:
-		return err
-	case resp.StatusCode == http.StatusNotFound: // the session is gone
-		return rpc.Unsent(refusal(resp))
-	case resp.StatusCode/100 != 2:
-		return refusal(resp)
+	case s.postTo == nil && e.name == "endpoint":
+		return s.setPostAddress(string(e.data))
+	case s.postTo != nil && e.isMessage():
+		s.unanswered.received(s.peer, deliver(context.Background(), s.peer, e.data))
 	}
-	_, _ = io.CopyN(io.Discard, resp.Body, 4096)
+	return true
+}
+
+func (s *SSE) setPostAddress(address string) bool {
+	given, err := s.endpoint.URL.Parse(address)
+	if err == nil {
+		s.postTo, _ = s.endpoint.ownAddress(given)
+	}
+	if s.postTo == nil {
+		s.peer.Close(fmt.Errorf("it asks for messages at another origin, %w", ErrForeign))
+		return false
+	}
+	close(s.ready)
+	return true
+}
+
+func (s *SSE) send(ctx context.Context, m rpc.Message) error {
+	if err := s.expiry.admit(m); err != nil {
+		return err
+	}
+	s.unanswered.sent(ctx, m)
+	resp, err := s.endpoint.post(ctx, s.postTo, nil, m)
+	if err != nil {
+		return s.expiry.judge(ctx, m, err)
+	}
+	_, _ = io.CopyN(io.Discard, resp.Body, 4096) // a drained connection can be used again
 	return resp.Body.Close()
 }
 
-// refusal closes a response and returns it as an error.
-func refusal(resp *http.Response) error {
-	defer resp.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, 4096))
-	return statusError(resp, body)
+// Close drops the event stream, which ends the session.
+func (s *SSE) Close() {
+	s.end()
+	<-s.done
 }

@@ -1,11 +1,12 @@
 package session
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,61 +17,192 @@ import (
 	"github.com/phi/phi/lazypool/rpc"
 )
 
-const maxPages = 1000
+const (
+	maxListPages = 1000
+	// minListTTL stands in for "stale at once", which would double the cost of every call.
+	minListTTL = time.Second
+
+	// promptsPatience is how long the prompts may hold up a list of tools.
+	promptsPatience = time.Second
+	// promptsTimeout is how long they may take in the background after that.
+	promptsTimeout = time.Minute
+)
 
 // ErrEndless reports a list that goes past the limits.
 var ErrEndless = errors.New("its list goes on past 1,000 pages or 64 MiB")
 
 // Pages gathers the array named field from every page of a list. It also
 // returns how long the list may be kept, or 0 if the server does not say.
-func (s *Session) Pages(ctx context.Context, method, field string) (items []json.RawMessage, ttl time.Duration, err error) {
-	var params rawjson.Object
-	size, cursors := 0, map[string]bool{"": true}
-	for len(cursors) <= maxPages && size <= rpc.MaxMessage {
-		page, err := s.Request(ctx, nobody, method, params, 0)
+func (s *Session) Pages(ctx context.Context, method, field string) ([]json.RawMessage, time.Duration, error) {
+	var items []json.RawMessage
+	var ttl time.Duration
+	var cursor, firstPage json.RawMessage
+	followed := map[string]bool{}
+	for size := 0; len(followed) < maxListPages && size <= rpc.MaxMessage; {
+		page, err := s.Request(ctx, nobody, method, rawjson.Object{}.With("cursor", cursor), 0)
+		list := page.Get(field)
+		// A server that means "no more" by an empty cursor refuses it, or starts again.
+		if isEmptyText(cursor) && (isAnswer(err) || err == nil && bytes.Equal(list, firstPage)) {
+			return items, ttl, nil
+		}
 		if err != nil {
 			return nil, 0, err
 		}
-		more, err := rawjson.ParseArray(page.Get(field))
-		if err != nil && rawjson.KindOf(page.Get(field)) != "null" {
+		more, err := rawjson.ParseArray(list)
+		if err != nil && rawjson.KindOf(list) != "null" {
 			return nil, 0, fmt.Errorf("its answer to %s is no list: %w", method, err)
 		}
-		items, size = append(items, more...), size+len(page.Get(field))+len(page.Get("nextCursor"))
-		if ms, err := strconv.ParseFloat(string(page.Get("ttlMs")), 64); err == nil && ms > 0 {
-			ttl = time.Duration(min(ms, 1e12) * float64(time.Millisecond))
-		} else if err == nil {
-			ttl = time.Second // "stale at once" would double the cost of every call
+		items = append(items, more...)
+		if cursor == nil {
+			firstPage = list
 		}
-		cursor := page.Text("nextCursor")
-		if cursors[cursor] { // the end, or a loop that has shown all it has
+		if stated, ok := milliseconds(page.Get("ttlMs")); ok {
+			ttl = cmp.Or(stated, minListTTL)
+		}
+
+		cursor = page.Get("nextCursor")
+		if !s.isCursor(cursor) || followed[string(cursor)] { // a loop has shown all that it has
 			return items, ttl, nil
 		}
-		cursors[cursor], params = true, params.With("cursor", page.Get("nextCursor"))
+		followed[string(cursor)] = true
+		size += len(list) + len(cursor)
 	}
 	return nil, 0, ErrEndless
 }
 
-// List asks the server what it offers. Each tool is kept as it came, so that
-// one malformed schema costs no other tool.
+// isCursor reports whether a nextCursor leads to another page. An empty one
+// does from 2026-07-28 on; earlier servers use it to end a list.
+func (s *Session) isCursor(next json.RawMessage) bool {
+	return rawjson.KindOf(next) == "string" && (s.Modern() || !isEmptyText(next))
+}
+
+func isEmptyText(raw json.RawMessage) bool { return string(raw) == `""` }
+
+// List asks the server what it offers, and how long that may be kept. Each tool
+// stays as it came: mcp-go would rewrite its schema, and fail the whole list
+// over one that is malformed.
 func (s *Session) List(ctx context.Context) (*catalog.Listing, time.Duration, error) {
 	items, ttl, err := s.Pages(ctx, string(mcp.MethodToolsList), "tools")
-	if refusal, ok := errors.AsType[*rpc.Error](err); ok && s.capabilities.Tools == nil && refusal.Code == mcp.METHOD_NOT_FOUND {
-		err = nil // it has only resources or prompts
-	}
-	if err != nil {
+	refusal, refused := errors.AsType[*rpc.Error](err)
+	hasNoTools := refused && refusal.Code == mcp.METHOD_NOT_FOUND && !s.declares("tools")
+	if err != nil && !hasNoTools {
 		return nil, 0, err
 	}
-	l := &catalog.Listing{Instructions: s.instructions, Resources: s.capabilities.Resources != nil, Prompts: s.capabilities.Prompts != nil}
-	seen := map[string]bool{"": true}
-	for _, item := range items {
-		definition := jsontext.Value(item)
-		_ = definition.Compact() // it parsed, so it compacts
+	return &catalog.Listing{
+		Tools:        s.readTools(items),
+		PromptList:   s.listPrompts(ctx),
+		Instructions: s.instructions,
+		Resources:    s.declares("resources"),
+		Prompts:      s.declares("prompts"),
+		Completions:  s.declares("completions"),
+	}, ttl, nil
+}
+
+// readTools returns a list's tools, and notes those that must be called as tasks.
+func (s *Session) readTools(items []json.RawMessage) []catalog.Tool {
+	var tools []catalog.Tool
+	taskTools := map[string]bool{}
+	for _, definition := range namedOnce(items) {
 		tool, _ := rawjson.ParseObject(definition)
-		if name := tool.Text("name"); !seen[name] {
-			seen[name] = true
-			readOnly := string(tool.Object("annotations").Get("readOnlyHint")) == "true"
-			l.Tools = append(l.Tools, catalog.Tool{Name: name, ReadOnly: readOnly, Definition: []byte(definition)})
+		name := tool.Text("name")
+		readOnly := tool.Object("annotations").True("readOnlyHint")
+		tools = append(tools, catalog.Tool{Name: name, ReadOnly: readOnly, Definition: definition})
+		if tool.Object("execution").Text("taskSupport") == "required" {
+			taskTools[name] = true
 		}
 	}
-	return l, ttl, nil
+	s.taskTools.Store(&taskTools)
+	return tools
+}
+
+// namedOnce returns, compacted, the first item of each name.
+func namedOnce(items []json.RawMessage) []json.RawMessage {
+	var kept []json.RawMessage
+	seen := map[string]bool{}
+	for _, item := range items {
+		object, _ := rawjson.ParseObject(item)
+		name := object.Text("name")
+		if name == "" || seen[name] {
+			continue
+		}
+		seen[name] = true
+		compact := jsontext.Value(item)
+		_ = compact.Compact() // it parsed, so it compacts
+		kept = append(kept, json.RawMessage(compact))
+	}
+	return kept
+}
+
+// listPrompts returns the server's prompts, asking for them if they are stale.
+// Tools matter more, so if that fails or is slow, the last known ones serve.
+func (s *Session) listPrompts(ctx context.Context) []json.RawMessage {
+	if !s.declares("prompts") {
+		return nil
+	}
+	s.mu.Lock()
+	stale := !s.promptsAsked
+	s.promptsAsked = true
+	s.mu.Unlock()
+
+	if stale {
+		patience, stopWaiting := context.WithTimeout(ctx, promptsPatience)
+		go func() { // it ends with the Peer, at the latest
+			defer stopWaiting()
+			s.fetchPrompts(patience.Done())
+		}()
+		<-patience.Done()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.prompts
+}
+
+// fetchPrompts stores the server's prompts. If they come after late is closed,
+// it announces them as a change.
+func (s *Session) fetchPrompts(late <-chan struct{}) {
+	ctx, cancel := withTimeout(context.Background(), promptsTimeout)
+	defer cancel()
+	items, _, err := s.Pages(ctx, string(mcp.MethodPromptsList), "prompts")
+	if err != nil {
+		return
+	}
+	prompts := namedOnce(items)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.prompts = prompts
+	if isClosed(late) {
+		s.announceChange()
+	}
+}
+
+// announceChange says that the last listing is out of date. It needs mu.
+func (s *Session) announceChange() {
+	s.changedAt = time.Now()
+	offer(s.ToolsChanged, struct{}{})
+}
+
+// ChangedAt returns when the server's tools or prompts last changed.
+func (s *Session) ChangedAt() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.changedAt
+}
+
+// Subscribe asks a modern server to report changes to its tools and prompts. It
+// returns when the server, or ctx, ends the subscription. With nothing to
+// subscribe to, it returns an *rpc.Error as the server would.
+func (s *Session) Subscribe(ctx context.Context) error {
+	var wanted rawjson.Object
+	for _, list := range []string{"tools", "prompts"} {
+		if s.declares(list, "listChanged") {
+			wanted = wanted.With(list+"ListChanged", []byte("true"))
+		}
+	}
+	if !s.Modern() || len(wanted) == 0 {
+		return &rpc.Error{Code: mcp.METHOD_NOT_FOUND, Message: "nothing to subscribe to"}
+	}
+	const method = string(mcp.MethodSubscriptionsListen)
+	params := rawjson.Object{rawjson.Field("notifications", wanted.JSON())}
+	_, err := s.Peer.Call(ctx, method, s.withMeta(method, params, nobody), nil)
+	return err
 }

@@ -14,153 +14,150 @@ import (
 	"github.com/phi/phi/lazypool/rpc"
 )
 
-// The questions that a server may put to a host.
-const (
-	Elicit    = "elicitation/create"
-	Sample    = "sampling/createMessage"
-	ListRoots = "roots/list"
-)
-
-// ErrGone is what Ask returns once its call has ended.
-var ErrGone = errors.New("the call has ended")
-
-// A Caller is the way back to whoever makes a call. Its zero value can be
-// asked nothing.
-type Caller struct {
-	// Host is the same for calls that come from one person's host, and "" if
-	// that is unknown.
-	Host string
-	// Capabilities are the host's, as MCP declares them.
-	Capabilities rawjson.Object
-	// Ask puts a question that Capabilities allow.
-	Ask func(ctx context.Context, method string, params rawjson.Object) (json.RawMessage, error)
-	// Progress, if not nil, takes each report, less its token.
-	Progress func(rawjson.Object)
-	// Notify, if not nil, takes notifications/elicitation/complete for a URL that
-	// this caller was asked to open. That may be after its call has ended.
-	Notify func(method string, params rawjson.Object)
-	// Relay says that the caller is another phi, which deals with error -32042 itself.
-	Relay bool
+// A question is a server's request to a host.
+type question struct {
+	method string
+	params rawjson.Object
 }
 
-// nobody makes phi's own requests, to which no question can belong.
-var nobody = new(Caller)
+func (q question) opensURL() bool { return q.method == Elicit && q.params.Text("mode") == "url" }
 
-// Anyone declares every capability, for a session that callers yet unknown will share.
-var Anyone = &Caller{Capabilities: rawjson.Object{
-	{Name: "elicitation", Value: []byte(`{"form":{},"url":{}}`)},
-	{Name: "sampling", Value: []byte(`{}`)},
-	{Name: "roots", Value: []byte(`{}`)},
-}}
-
-// relayed returns the capabilities that phi can pass on.
-func (c *Caller) relayed() rawjson.Object {
-	return slices.DeleteFunc(slices.Clone(c.Capabilities), func(m rawjson.Member) bool {
-		return m.Name != "elicitation" && m.Name != "sampling" && m.Name != "roots"
-	})
-}
-
-// Can reports whether the caller takes this question.
-func (c *Caller) Can(method string, params rawjson.Object) bool {
-	if c == nil || c.Ask == nil {
-		return false
-	}
-	switch method {
-	case Elicit:
-		modes := c.Capabilities.Object("elicitation")
-		if params.Text("mode") == "url" {
-			return modes.Get("url") != nil
-		}
-		return modes != nil && (modes.Get("form") != nil || modes.Get("url") == nil)
-	case Sample:
-		return c.Capabilities.Object("sampling") != nil
-	case ListRoots:
-		return c.Capabilities.Object("roots") != nil
-	}
-	return false
-}
-
-func (c *Caller) answer(ctx context.Context, method string, params rawjson.Object) (json.RawMessage, error) {
-	if c.Can(method, params) {
-		return c.Ask(ctx, method, params)
-	}
-	return decline(method)
-}
-
-func decline(method string) (json.RawMessage, error) {
-	if method == Elicit {
-		return []byte(`{"action":"decline"}`), nil
-	}
-	return nil, &rpc.Error{Code: mcp.METHOD_NOT_FOUND, Message: "the host does not take " + method}
+// errFormsOnly has the code that the specification gives for a mode that the client lacks.
+var errFormsOnly = &rpc.Error{
+	Code:    mcp.INVALID_PARAMS,
+	Message: "the host cannot open a URL: it supports only form elicitation",
 }
 
 // serve answers a legacy server's request.
-func (s *Session) serve(ctx context.Context, m rpc.Message) (json.RawMessage, error) {
+func (s *Session) serve(ctx context.Context, m rpc.Message) (answer json.RawMessage, err error) {
 	if m.Method == string(mcp.MethodPing) {
 		return []byte("{}"), nil
 	}
-	params, _ := rawjson.ParseObject(m.Params)
-	flights := s.askers(ctx)
-	for _, f := range flights {
-		f.pause(1)
-		defer f.pause(-1)
+	s.openQuestions.Add(1)
+	defer s.openQuestions.Add(-1)
+	if m.Method == ListRoots {
+		defer func() { s.noteRootsAnswer(m.ID, err == nil) }()
 	}
-	if len(flights) == 1 && m.Method != ListRoots { // it is certainly that call's, and moot without it
+
+	params, _ := rawjson.ParseObject(m.Params)
+	params, relatedTask := cutRelatedTask(params)
+	answer, err = s.route(ctx, question{method: m.Method, params: params}, s.possibleCauses(ctx, relatedTask))
+	if err != nil || relatedTask == nil {
+		return answer, err
+	}
+	return withRelatedTask(answer, relatedTask), nil
+}
+
+// route puts a question to the caller of a request that may have caused it,
+// and else to the session's owner.
+func (s *Session) route(ctx context.Context, q question, causes []*request) (json.RawMessage, error) {
+	for _, r := range causes {
+		r.clock.pause()
+		defer r.clock.resume()
+	}
+	if len(causes) == 1 && q.method != ListRoots { // the question is moot without that request
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(ctx)
 		defer cancel()
-		defer context.AfterFunc(flights[0].life, cancel)()
+		defer context.AfterFunc(causes[0].ctx, cancel)()
 	}
-	for _, f := range slices.Backward(flights) { // a question most often follows its call closely
-		if answer, err := f.caller.answer(ctx, m.Method, params); !errors.Is(err, ErrGone) {
+	for _, r := range slices.Backward(causes) { // a question most often follows its request closely
+		answer, err := s.ask(ctx, r.caller, q)
+		if !errors.Is(err, ErrGone) {
 			return answer, err
 		}
 	}
-	if answer, err := s.owner.answer(ctx, m.Method, params); !errors.Is(err, ErrGone) {
-		return answer, err
+	answer, err := s.ask(ctx, s.soleOwner(), q)
+	if errors.Is(err, ErrGone) {
+		return decline(q)
 	}
-	return decline(m.Method)
+	return answer, err
 }
 
-// askers returns the calls that a question may belong to. Only HTTP says
-// which it is; elsewhere any will do if all are one host's. If they are not,
-// none is returned, rather than ask one person another's question.
-func (s *Session) askers(ctx context.Context) []*flight {
-	if f, ok := ctx.Value(flightKey{}).(*flight); ok && f.caller != nobody {
-		return []*flight{f}
+// possibleCauses returns the requests that a question may belong to. A task or
+// an HTTP response says which it is. Otherwise any will do if all are one
+// host's; if they are not, none is returned, lest one person get another's question.
+func (s *Session) possibleCauses(ctx context.Context, relatedTask rawjson.Object) []*request {
+	if t := s.taskByID(relatedTask.Text("taskId")); t != nil {
+		return []*request{t.request}
+	}
+	if r, ok := ctx.Value(requestKey{}).(*request); ok && r.caller != nobody {
+		return []*request{r}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.flights) > 1 && slices.ContainsFunc(s.flights, func(f *flight) bool {
-		return f.caller.Host == "" || f.caller.Host != s.flights[0].caller.Host
-	}) {
-		return nil
+	for _, r := range s.requests {
+		if !r.caller.sameHost(s.requests[0].caller) {
+			return nil
+		}
 	}
-	return slices.Clone(s.flights)
+	return slices.Clone(s.requests)
 }
 
-// askAll answers a modern server's inputRequests.
-func (f *flight) askAll(ctx context.Context, questions rawjson.Object) (json.RawMessage, error) {
-	if len(questions) == 0 {
+// soleOwner returns the session's owner, or nil if a question could be another host's.
+func (s *Session) soleOwner() *Caller {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.manyHosts {
+		return nil
+	}
+	return s.owner
+}
+
+// ask puts a question to a caller, who may be nil, or refuses it in the caller's place.
+func (s *Session) ask(ctx context.Context, caller *Caller, q question) (json.RawMessage, error) {
+	if caller.Can(q.method, q.params) {
+		if q.opensURL() {
+			s.watchPage(caller, q.params)
+		}
+		return caller.Ask(ctx, q.method, q.params)
+	}
+	if q.opensURL() && caller.Can(Elicit, nil) {
+		return nil, errFormsOnly // "decline" would tell the server that a person said no
+	}
+	return decline(q)
+}
+
+func decline(q question) (json.RawMessage, error) {
+	if q.method == Elicit {
+		return []byte(`{"action":"decline"}`), nil
+	}
+	return nil, &rpc.Error{Code: mcp.METHOD_NOT_FOUND, Message: "the host does not take " + q.method}
+}
+
+// answerInputRequests puts a modern server's questions to the request's caller.
+// It returns the inputResponses, or nil if there were no questions.
+func (r *request) answerInputRequests(inputRequests rawjson.Object) (json.RawMessage, error) {
+	if len(inputRequests) == 0 {
 		return nil, nil
 	}
-	f.pause(1)
-	defer f.pause(-1)
+	r.clock.pause()
+	defer r.clock.resume()
 	var answers rawjson.Object
-	for _, q := range questions {
-		question, _ := rawjson.ParseObject(q.Value)
-		method, params := question.Text("method"), question.Object("params")
-		if method == Elicit && params.Text("mode") == "url" && params.Get("elicitationId") == nil {
-			params = params.With("elicitationId", rawjson.Quote(rand.Text())) // legacy hosts require one
-		}
-		answer, err := f.caller.answer(ctx, method, params)
-		if err != nil && method == ListRoots && ctx.Err() == nil {
-			answer, err = []byte(`{"roots":[]}`), nil // this era has no way to answer with an error
-		}
+	for _, member := range inputRequests {
+		asked, _ := rawjson.ParseObject(member.Value)
+		answer, err := r.answerInput(question{method: asked.Text("method"), params: asked.Object("params")})
 		if err != nil {
-			return nil, fmt.Errorf("it needs an answer to %s: %s", method, err.Error())
+			return nil, err
 		}
-		answers = append(answers, rawjson.Member{Name: q.Name, Value: answer})
+		answers = append(answers, rawjson.Field(member.Name, answer))
 	}
 	return answers.JSON(), nil
+}
+
+func (r *request) answerInput(q question) (json.RawMessage, error) {
+	if q.opensURL() && q.params.Get("elicitationId") == nil {
+		q.params = q.params.With("elicitationId", rawjson.Quote(rand.Text())) // legacy hosts require one
+	}
+	answer, err := r.session.ask(r.ctx, r.caller, q)
+	switch {
+	case err == nil:
+		return answer, nil
+	case errors.Is(err, errFormsOnly):
+		return nil, newPageError(PageUnsupported, q.params)
+	case q.method == ListRoots && r.ctx.Err() == nil:
+		return []byte(`{"roots":[]}`), nil // inputResponses cannot hold an error
+	}
+	// Not wrapped: the host's error must not pass for the server's.
+	return nil, fmt.Errorf("it needs an answer to %s: %s", q.method, err.Error())
 }

@@ -1,0 +1,267 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/lazypool/internal/link"
+	"github.com/phi/phi/lazypool/rpc"
+)
+
+const (
+	// methodDiscover is the probe: only a modern server has a result for it.
+	methodDiscover = "server/discover"
+
+	// probeTimeout is how long a server may be silent on the probe before it is
+	// sent initialize.
+	probeTimeout = 3 * time.Second
+	// silenceAfterProbe is how long a program that refused the probe, and so has
+	// started, may then be silent on initialize.
+	silenceAfterProbe = 10 * time.Second
+)
+
+// A Greeting says how to open a session.
+type Greeting struct {
+	// Legacy skips the probe, for a server that is thought to be legacy.
+	Legacy bool
+	// Caller has the capabilities that a legacy server is told.
+	Caller *Caller
+	// SetVersion tells an HTTP link the version to declare. It is nil for other links.
+	SetVersion func(string)
+}
+
+// A ProbeError reports a server that exited or fell silent after the probe, as
+// some legacy ones do. It is worth starting again with Greeting.Legacy.
+type ProbeError struct{ error }
+
+func (e *ProbeError) Unwrap() error { return e.error }
+
+// A handshake finds a protocol version that the server speaks. It reads only
+// what phi needs of the server's answers: mcp-go's refuses a server over a
+// capability of the wrong type, and tries no older version.
+type handshake struct {
+	*Session
+	Greeting
+}
+
+// Open shakes hands. It reports whether the server is certainly legacy, which
+// is worth remembering.
+func (s *Session) Open(ctx context.Context, g Greeting) (legacy bool, err error) {
+	h := handshake{Session: s, Greeting: g}
+	if g.Legacy {
+		err = h.initializeOrProbe(ctx)
+		return !s.Modern(), err
+	}
+	legacy, err = h.probeFirst(ctx)
+	if err == nil {
+		return legacy, nil
+	}
+	_, timedOut := errors.AsType[*TimeoutError](err)
+	if h.sharesOneStream() && (timedOut || s.Peer.Err() != nil) {
+		return false, &ProbeError{error: err}
+	}
+	return false, err
+}
+
+// sharesOneStream is false over HTTP, where one request cannot block the next.
+func (h handshake) sharesOneStream() bool { return h.SetVersion == nil }
+
+func (h handshake) probeFirst(ctx context.Context) (legacy bool, err error) {
+	probeErr := h.probe(ctx)
+	status := link.StatusOf(probeErr)
+	_, silent := errors.AsType[*TimeoutError](probeErr)
+	switch {
+	case probeErr == nil:
+		return false, nil
+	case ctx.Err() != nil:
+		return false, context.Cause(ctx)
+	case h.Peer.Err() != nil:
+		return false, h.Peer.Err()
+	case status == http.StatusTooManyRequests:
+		return false, probeErr
+	case silent: // or it is modern, and was still starting
+		err = h.initializeOrProbe(ctx)
+		return !h.Modern(), err
+	}
+
+	if h.sharesOneStream() {
+		var cancel context.CancelFunc
+		ctx, cancel = withTimeout(ctx, silenceAfterProbe)
+		defer cancel()
+	}
+	err = h.initialize(ctx)
+	conclusive := errors.Is(probeErr, errNotModern) || isAnswer(probeErr) ||
+		status/100 == 4 && status != http.StatusUnauthorized
+	if isRefusal(err) && !conclusive {
+		return false, probeErr // a modern server refuses initialize, and only the probe shows that it wants a login
+	}
+	return conclusive, err
+}
+
+// initializeOrProbe starts with initialize, and probes if that is refused.
+func (h handshake) initializeOrProbe(ctx context.Context) error {
+	err := h.initialize(ctx)
+	if isRefusal(err) && h.probe(ctx) == nil {
+		return nil
+	}
+	return err
+}
+
+var errNotModern = errors.New("it speaks no protocol version from 2026-07-28 on that phi knows")
+
+// probe opens the session in a modern version, if the server has one.
+func (h handshake) probe(ctx context.Context) error {
+	ctx, cancel := withTimeout(ctx, probeTimeout)
+	defer cancel()
+	result, err := h.discover(ctx, mcp.LATEST_PROTOCOL_VERSION)
+	if version := mcp.NegotiateMutuallySupportedVersion(versionsNamedBy(err)); mcp.IsModernProtocol(version) {
+		result, err = h.discover(ctx, version)
+	}
+	if err != nil {
+		return err
+	}
+	version := mcp.NegotiateMutuallySupportedVersion(texts(result, "supportedVersions"))
+	if result.Array("supportedVersions") == nil && result.Get("resultType") != nil {
+		version = h.version // it names none, but took this one and answers as a modern server does
+	}
+	if !mcp.IsModernProtocol(version) {
+		return errNotModern
+	}
+	h.accept(version, result)
+	return nil
+}
+
+func (h handshake) discover(ctx context.Context, version string) (rawjson.Object, error) {
+	h.setVersion(version)
+	return h.call(ctx, methodDiscover, h.withMeta(methodDiscover, nil, h.Caller))
+}
+
+// initialize opens the session in the newest legacy version that the server takes.
+func (h handshake) initialize(ctx context.Context) error {
+	untried := slices.DeleteFunc(slices.Clone(mcp.ValidProtocolVersions), mcp.IsModernProtocol)
+	var firstRefusal error
+	for len(untried) > 0 {
+		err := h.initializeAs(ctx, untried[0])
+		if !isRefusal(err) {
+			return err
+		}
+		if firstRefusal == nil {
+			firstRefusal = err
+		}
+		untried = untried[1:]
+		if named := versionsNamedBy(err); len(named) > 0 {
+			untried = slices.DeleteFunc(untried, func(version string) bool { return !slices.Contains(named, version) })
+		}
+	}
+	return firstRefusal
+}
+
+func (h handshake) initializeAs(ctx context.Context, version string) error {
+	h.setVersion("")
+	result, err := h.call(ctx, string(mcp.MethodInitialize), rawjson.Object{
+		rawjson.TextField("protocolVersion", version),
+		rawjson.Field("capabilities", h.Caller.relayedCapabilities().JSON()),
+		rawjson.Field("clientInfo", clientInfo()),
+	})
+	if err != nil {
+		return err
+	}
+	if chosen := result.Text("protocolVersion"); isLegacyVersion(chosen) {
+		version = chosen
+	}
+	h.accept(version, result)
+	// Some servers refuse this notification and work all the same. If one does
+	// not, the next request will say so.
+	_ = h.Peer.Notify(ctx, string(mcp.MethodNotificationInitialized), nil)
+	return nil
+}
+
+func (h handshake) call(ctx context.Context, method string, params rawjson.Object) (rawjson.Object, error) {
+	raw, err := h.Peer.Call(ctx, method, params, nil)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.Is(err, rpc.ErrUnsent) && h.sharesOneStream():
+		return nil, h.exitReason(ctx, err)
+	}
+	result, _ := rawjson.ParseObject(raw) // one that is no object declares nothing
+	return result, err
+}
+
+// exitReason waits a moment for the exit status of a program that has closed its input.
+func (h handshake) exitReason(ctx context.Context, sendErr error) error {
+	select {
+	case <-h.Peer.Life().Done():
+		return h.Peer.Err()
+	case <-time.After(time.Second):
+	case <-ctx.Done():
+	}
+	return sendErr
+}
+
+func (h handshake) setVersion(version string) {
+	h.version = version
+	if h.SetVersion != nil {
+		h.SetVersion(version)
+	}
+}
+
+func (h handshake) accept(version string, result rawjson.Object) {
+	h.setVersion(version)
+	h.capabilities = result.Object("capabilities")
+	h.instructions = result.Text("instructions")
+}
+
+// isLegacyVersion is true of any date before 2026-07-28, known to phi or not.
+func isLegacyVersion(version string) bool {
+	_, err := time.Parse(time.DateOnly, version)
+	return err == nil && !mcp.IsModernProtocol(version)
+}
+
+// isAnswer reports whether err is the server's own JSON-RPC error.
+func isAnswer(err error) bool {
+	_, ok := errors.AsType[*rpc.Error](err)
+	return ok
+}
+
+// isRefusal reports whether the server read a request and would not have it as it was.
+func isRefusal(err error) bool {
+	switch link.StatusOf(err) {
+	case http.StatusBadRequest:
+		return true
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests:
+		return false
+	}
+	return isAnswer(err)
+}
+
+// versionsNamedBy returns the versions that a server's refusal says it supports.
+func versionsNamedBy(err error) []string {
+	refusal, ok := errors.AsType[*rpc.Error](err)
+	if !ok {
+		return nil
+	}
+	data, _ := rawjson.ParseObject(refusal.Data)
+	return texts(data, "supported")
+}
+
+// texts returns the strings in a member that is an array.
+func texts(object rawjson.Object, name string) []string {
+	var found []string
+	for _, item := range object.Array(name) {
+		if text, ok := rawjson.Unquote(item); ok {
+			found = append(found, string(text))
+		}
+	}
+	return found
+}
+
+func withTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, d, &TimeoutError{After: d})
+}

@@ -1,0 +1,127 @@
+package lazypool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/lazypool/internal/link"
+	"github.com/phi/phi/lazypool/internal/process"
+	"github.com/phi/phi/lazypool/rpc"
+)
+
+// An exit and the end of output come in either order, or alone. Each waits a
+// moment for the other.
+const (
+	lastAnswersWait = 100 * time.Millisecond
+	exitStatusWait  = 500 * time.Millisecond
+)
+
+// A spawnError reports a program that could not be run at all.
+type spawnError struct{ error }
+
+func (e *spawnError) Unwrap() error { return e.error }
+
+// dialProcess starts a server that is a local program.
+func dialProcess(a *attempt) (hangUp func(), err error) {
+	proc, err := process.Start(processSpec(a.launch))
+	if err != nil {
+		return nil, &spawnError{error: err}
+	}
+	a.pid = proc.PID()
+	a.log.Event(fmt.Sprintf("started %s as process %d", a.entry.Command[0], proc.PID()))
+
+	peer := a.session.Peer
+	stream := link.NewStream(peer, proc.Stdin, a.entry.RequestTimeout)
+	outputEnded := process.Concurrently(func() {
+		if err := stream.Read(proc.Stdout, a.log.Stray); errors.Is(err, rpc.ErrTooLarge) {
+			peer.Close(err)
+		}
+	})
+	done := process.Concurrently(
+		func() { a.log.Capture(proc.Stderr) },
+		func() {
+			peer.Close(awaitEnd(proc, outputEnded))
+			<-outputEnded
+		},
+	)
+	return func() {
+		proc.Stop()
+		proc.Release(done)
+		stream.Wait()
+		a.log.Event(fmt.Sprintf("process %d ended (%s)", proc.PID(), proc.Status()))
+	}, nil
+}
+
+// awaitEnd waits until a program can answer no more, and returns why.
+func awaitEnd(proc *process.Process, outputEnded <-chan struct{}) error {
+	select {
+	case <-proc.Exited():
+		waitFor(outputEnded, lastAnswersWait)
+	case <-outputEnded:
+		if !waitFor(proc.Exited(), exitStatusWait) {
+			return errors.New("it closed its output")
+		}
+	}
+	return fmt.Errorf("it exited (%s)", proc.Status())
+}
+
+// waitFor reports whether done was closed within limit.
+func waitFor(done <-chan struct{}, limit time.Duration) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+// Run feeds input to a program that is no server, such as a hook, and returns
+// its two outputs. Like a server's, none of its descendants outlives it.
+func Run(ctx context.Context, l config.Launch, input []byte) (stdout, stderr []byte, err error) {
+	return process.Run(ctx, processSpec(l), input, rpc.MaxMessage)
+}
+
+func processSpec(l config.Launch) process.Spec {
+	return process.Spec{Command: l.Command, Env: environment(l), Dir: l.Dir}
+}
+
+// minimalEnv is what programs need to run at all.
+var minimalEnv = []string{
+	"HOME", "PATH", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "LC_ALL", "TZ", "TMPDIR",
+	"APPDATA", "LOCALAPPDATA", "USERPROFILE", "USERNAME", "HOMEDRIVE", "HOMEPATH", "SYSTEMROOT", "SYSTEMDRIVE",
+	"COMSPEC", "PATHEXT", "PROGRAMFILES", "TEMP", "TMP",
+}
+
+// environment returns a program's variables. Of a repeated name the last counts.
+func environment(l config.Launch) []string {
+	env := slices.Clone(l.Inherited)
+	if l.Inherited == nil {
+		env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return !inherits(l, variable) })
+	}
+	env = append(env, "PWD="+l.Dir)
+	env = append(env, "PHI_MCP=off") // so that a sub-agent does not inherit the tools
+	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
+		env = append(env, name+"="+l.Env[name])
+	}
+	return env
+}
+
+// inherits reports whether a program gets one of phi's own variables, given as NAME=value.
+func inherits(l config.Launch, variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	if runtime.GOOS == "windows" {
+		name = strings.ToUpper(name)
+	}
+	if name == "PHI_MCP_TOKEN" || name == "PWD" {
+		return false
+	}
+	return l.InheritEnv || slices.Contains(minimalEnv, name)
+}
