@@ -39,6 +39,8 @@ func commandGroups() []commandGroup {
 			approveCommand(),
 		}},
 		{title: "See and steer what runs", commands: []command{
+			statusCommand(),
+			restartCommand(),
 			doctorCommand(),
 			logsCommand(),
 			statsCommand(),

@@ -10,13 +10,24 @@ import (
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/cli/internal/terminal"
 	"github.com/phi/phi/lazypool"
+	"github.com/phi/phi/lazypool/control"
+	"github.com/phi/phi/lazypool/shared"
 )
 
 func listCommand() command {
 	return command{
-		name: "list", summary: "Show the configured servers and how each last fared; starts nothing", run: list,
-		examples: []string{"list"}, flags: []cli.Flag{configFlag(), jsonFlag()},
+		name:     "list",
+		summary:  "Show the configured servers and how each stands; starts nothing",
+		help:     "An idle server is not started; it starts when it is needed.",
+		examples: []string{"list"},
+		flags:    []cli.Flag{configFlag(), jsonFlag()},
+		run:      list,
 	}
+}
+
+type serverList struct {
+	Servers []listed        `json:"servers"`
+	Shared  []shared.Server `json:"shared"`
 }
 
 type listed struct {
@@ -44,63 +55,142 @@ func list(s *session) error {
 	if err != nil {
 		return err
 	}
-	running, err := lazypool.SharedServers(s.ctx, s.source.Home)
-	if err != nil {
-		s.err.Line("The background phi does not answer: %v", err)
-	}
-	pool, servers := s.openServers(c).pool, []listed{}
+	result := serverList{Servers: []listed{}, Shared: sharedServers(s)}
+	live := liveStates(control.Gateways(s.ctx, s.source.Home))
+	pool := s.openServers(c).pool
 	for _, entry := range c.Servers {
-		l := listed{Name: entry.Name, Transport: entry.Transport, Target: target(entry.Process), Description: entry.Description, File: entry.File, Shared: entry.Shared}
-		var failure *lazypool.Failure
-		if l.Status, failure = pool.Server(entry.Name).Status(); failure != nil {
-			l.Cause, l.Remedy = failure.Cause, failure.Remedy
-		} else if entry.Shared && slices.ContainsFunc(running, func(r lazypool.SharedServer) bool { return r.Runs(entry) }) {
-			l.Status = lazypool.Connected
+		server := pool.Server(entry.Name)
+		state := server.State()
+		if entry.Usable() {
+			state = stateElsewhere(entry, live, result.Shared)
 		}
-		if record := pool.Server(entry.Name).Record(); record.Status != "" && entry.Usable() {
-			if l.Last = (&lastStart{record.Status, record.Reason, record.At}); record.Listing != nil {
-				l.Tools = new(len(record.Listing.Tools))
-			}
-		}
-		servers = append(servers, l)
+		result.Servers = append(result.Servers, describeServer(entry, server, state))
 	}
-	report(s, struct {
-		Servers []listed                `json:"servers"`
-		Shared  []lazypool.SharedServer `json:"shared"`
-	}{servers, running}, func() { printServers(s, servers, running) })
+	report(s, result, func() { printServers(s, result) })
 	if config.Off() {
 		s.err.Line("PHI_MCP turns phi off here.")
 	}
 	return nil
 }
 
-func printServers(s *session, servers []listed, running []lazypool.SharedServer) {
-	if len(servers) == 0 {
+// An entryKey tells apart the servers of one name that different projects have.
+type entryKey struct{ file, name string }
+
+// liveStates returns each server's state in the gateways that have started it:
+// connected if it is so in any, else how it went wrong.
+func liveStates(gateways []control.Report) map[entryKey]lazypool.State {
+	states := map[entryKey]lazypool.State{}
+	for _, gateway := range gateways {
+		for _, state := range gateway.Servers {
+			key := entryKey{file: state.File, name: state.Name}
+			if wasStarted(state) && states[key].Status != lazypool.Connected {
+				states[key] = state
+			}
+		}
+	}
+	return states
+}
+
+func wasStarted(state lazypool.State) bool {
+	switch state.Status {
+	case lazypool.Connected, lazypool.Crashed, lazypool.Failed, lazypool.NeedsLogin:
+		return true
+	}
+	return false
+}
+
+// stateElsewhere returns how a usable entry stands in the running gateways and the background phi.
+func stateElsewhere(entry *config.Server, live map[entryKey]lazypool.State, running []shared.Server) lazypool.State {
+	runsEntry := func(server shared.Server) bool { return server.Runs(entry) }
+	if entry.Shared && slices.ContainsFunc(running, runsEntry) {
+		return lazypool.State{Status: lazypool.Connected}
+	}
+	if state, found := live[entryKey{file: entry.File, name: entry.Name}]; found {
+		return state
+	}
+	return lazypool.State{Status: lazypool.Disconnected}
+}
+
+func describeServer(entry *config.Server, server *lazypool.Server, state lazypool.State) listed {
+	l := listed{
+		Name:        entry.Name,
+		Status:      state.Status,
+		Transport:   entry.Transport,
+		Target:      target(entry.Process),
+		Description: entry.Description,
+		File:        entry.File,
+		Shared:      entry.Shared,
+		Cause:       state.Cause,
+		Remedy:      state.Remedy,
+	}
+	record := server.Record()
+	if record.Status == "" || !entry.Usable() {
+		return l
+	}
+	l.Last = &lastStart{Status: record.Status, Cause: record.Reason, At: record.At}
+	if record.Listing != nil {
+		l.Tools = new(len(record.Listing.Tools))
+	}
+	return l
+}
+
+func printServers(s *session, result serverList) {
+	rows := []terminal.Row{terminal.Faint.Row("SERVER", "STATUS", "TOOLS", "LAST START", "RUNS")}
+	var problems []string
+	for _, l := range result.Servers {
+		rows = append(rows, l.row())
+		if problem := l.problem(); problem != "" {
+			problems = append(problems, problem)
+		}
+	}
+	if len(result.Servers) == 0 {
 		s.err.Line(noServers)
-	}
-	rows, problems := []terminal.Row{terminal.Faint.Row("SERVER", "STATUS", "TOOLS", "LAST START", "RUNS")}, ""
-	for _, l := range servers {
-		tools, last := "-", terminal.Plain.Cell("never")
-		if l.Tools != nil {
-			tools = number(*l.Tools)
-		}
-		if l.Last != nil {
-			last = colourOf(lazypool.Status(l.Last.Status)).Cell(l.Last.Status + " " + ago(l.Last.At))
-		}
-		rows = append(rows, terminal.Row{terminal.Plain.Cell(l.Name), colourOf(l.Status).Cell(string(l.Status)), terminal.Plain.Cell(tools), last, terminal.Faint.Cell(l.Target)})
-		if l.Cause != "" {
-			problems += fmt.Sprintf("%s: %s. %s.\n", l.Name, l.Cause, forPerson(l.Remedy))
-		} else if l.Last != nil && l.Last.Cause != "" {
-			problems += fmt.Sprintf("%s: %s. See %s.\n", l.Name, l.Last.Cause, lazypool.Command("doctor", l.Name))
-		}
-	}
-	if len(servers) > 0 {
+	} else {
 		s.out.Table(rows)
 	}
-	if problems != "" {
-		s.out.Print("\n%s", problems)
+	printNotes(s, problems)
+	for _, server := range result.Shared {
+		s.out.Paragraph(terminal.Cell{}, fmt.Sprintf(
+			"Shared and running: %s, in %s, started %s, with %s. `phi mcp stop` ends it.",
+			server.Name, server.Dir, ago(server.Since), count(server.Callers, "caller")))
 	}
-	for _, r := range running {
-		s.out.Line("Shared and running: %s, in %s, started %s, with %s. `phi mcp stop` ends it.", r.Name, r.Dir, ago(r.Since), count(r.Callers, "caller"))
+}
+
+// printNotes prints sentences under a table.
+func printNotes(s *session, notes []string) {
+	if len(notes) > 0 {
+		s.out.Line("")
 	}
+	for _, note := range notes {
+		s.out.Paragraph(terminal.Cell{}, note)
+	}
+}
+
+func (l listed) row() terminal.Row {
+	tools := "-"
+	if l.Tools != nil {
+		tools = number(*l.Tools)
+	}
+	last := terminal.Plain.Cell("never")
+	if l.Last != nil {
+		last = colourOf(lazypool.Status(l.Last.Status)).Cell(l.Last.Status + " " + ago(l.Last.At))
+	}
+	return terminal.Row{
+		terminal.Plain.Cell(l.Name),
+		colourOf(l.Status).Cell(l.Status.Words()),
+		terminal.Plain.Cell(tools),
+		last,
+		terminal.Faint.Cell(l.Target),
+	}
+}
+
+// problem says what is wrong with the server and what to do, or is "".
+func (l listed) problem() string {
+	if l.Cause != "" {
+		return fmt.Sprintf("%s: %s. %s.", l.Name, l.Cause, l.Remedy)
+	}
+	if l.Last != nil && l.Last.Cause != "" && l.Status != lazypool.Connected {
+		return fmt.Sprintf("%s: %s. See %s.", l.Name, l.Last.Cause, lazypool.Command("doctor", l.Name))
+	}
+	return ""
 }

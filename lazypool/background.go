@@ -2,163 +2,140 @@ package lazypool
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"net"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/phi/phi/catalog"
-	"github.com/phi/phi/catalog/config"
-	"github.com/phi/phi/catalog/statefile"
+	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/lazypool/rpc"
+	"github.com/phi/phi/lazypool/shared"
 )
 
-const (
-	// backgroundIdle is how long the background phi stays with no caller.
-	backgroundIdle = 30 * time.Minute
-	// maxSocketPath is under the shortest limit among systems.
-	maxSocketPath = 100
-)
-
-// A background is the phi that runs shared servers: an ordinary Pool, with a
-// socket in front.
-type background struct {
-	pool   *Pool
-	build  int64
-	resign func() // stops listening, so that another may take over
-	quit   context.CancelFunc
-	idle   *time.Timer
-
-	// Guarded by pool.mu.
-	guests int // connections that are attached to a server
-	calls  int // their requests in flight
-}
-
-// ServeShared runs shared servers for the user until ctx ends, it is stopped or
-// replaced, or no caller has come for half an hour. If another is doing so
-// already, it returns at once.
-func ServeShared(ctx context.Context, home, executable string) error {
-	brief, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
-	defer cancel()
-	unlock, err := statefile.Lock(brief, filepath.Join(home, "shared", "lock"))
-	if errors.Is(err, context.DeadlineExceeded) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	listener, cleanUp, err := listenPrivately(home)
-	if err != nil {
-		unlock()
-		return err
-	}
+// NewRunner returns the pool of a background phi, whose servers go by the IDs
+// of their processes.
+func NewRunner(home string) shared.Runner {
 	pool := New(Options{Home: home})
-	serveShared(ctx, pool, buildOf(executable), listener, func() { cleanUp(); unlock() })
-	return nil
-}
-
-func serveShared(ctx context.Context, pool *Pool, build int64, listener net.Listener, resigned func()) {
-	b := &background{pool: pool, build: build}
 	pool.ExpectManyHosts()
-	b.resign = sync.OnceFunc(func() {
-		_ = listener.Close()
-		resigned()
-	})
-	ctx, b.quit = context.WithCancel(ctx)
-	b.idle = time.AfterFunc(backgroundIdle, b.quit)
-	context.AfterFunc(ctx, b.resign)
-	var guests sync.WaitGroup
-	for {
-		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) || ctx.Err() != nil {
-			break
-		} else if err != nil {
-			time.Sleep(50 * time.Millisecond) // out of descriptors, perhaps
-			continue
-		}
-		guests.Go(func() { b.host(ctx, conn) })
-	}
-	// Once replaced, it lets the calls in flight finish.
-	for sleep(ctx, 50*time.Millisecond) && b.count(&b.calls, 0) > 0 {
-		continue
-	}
-	b.quit()
-	pool.Close()
-	guests.Wait()
-	b.idle.Stop()
+	return runner{Pool: pool}
 }
 
-// listenPrivately opens a socket in a folder that only the user can enter.
-// The caller holds the lock, so a socket that is there is stale.
-func listenPrivately(home string) (listener net.Listener, cleanUp func(), err error) {
-	address := addressFile(home)
-	dir, temporary := filepath.Dir(address.Path), ""
-	if len(dir)+len("/socket") > maxSocketPath {
-		if temporary, err = os.MkdirTemp("", "phi-"); err != nil {
-			return nil, nil, err
-		}
-		dir = temporary
+type runner struct{ *Pool }
+
+func (p runner) Hold(ctx context.Context, a shared.Attachment) (shared.Run, shared.Attached, error) {
+	s := p.serverFor(a)
+	l, err := s.acquire(ctx, nil, toShare)
+	if err != nil {
+		return nil, shared.Attached{}, encodeStartError(err)
 	}
-	path := filepath.Join(dir, "socket")
-	_ = os.Remove(path)
-	if err = os.Chmod(dir, 0o700); err == nil {
-		listener, err = net.Listen("unix", path)
-	}
-	if err == nil {
-		err = errors.Join(os.Chmod(path, 0o600), address.Save(path))
-	}
-	return listener, func() {
-		_ = os.Remove(address.Path)
-		_ = os.Remove(temporary)
-	}, err
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	attached := shared.Attached{Reset: s.reset, PID: l.run.pid}
+	s.reset = false
+	return sharedRun{lease: l}, attached, nil
 }
 
-// count changes one of the counters and returns it.
-func (b *background) count(counter *int, delta int) int {
-	b.pool.mu.Lock()
-	defer b.pool.mu.Unlock()
-	if *counter += delta; counter == &b.guests && b.guests == 0 {
-		b.idle.Reset(backgroundIdle)
-	} else if counter == &b.guests {
-		b.idle.Stop()
-	}
-	return *counter
-}
-
-// server returns the pool's server for an attachment.
-func (b *background) server(a attachment) *Server {
-	key := identify(a.Launch)
-	// Each caller's own gateway times its calls.
-	a.Entry.Shared, a.Entry.RequestTimeout = false, 0
-
-	b.pool.mu.Lock()
-	defer b.pool.mu.Unlock()
-	s := b.pool.servers[key]
+func (p runner) serverFor(a shared.Attachment) *Server {
+	id := a.ID()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := p.servers[id]
 	if s == nil {
-		s = b.pool.newServer(a.Entry)
-		shelf := catalog.OpenShared(b.pool.opts.Home, key)
-		s.shelf, b.pool.servers[key] = func() *catalog.Shelf { return shelf }, s
+		s = p.newServer(a.Server(), func() string { return id })
+		p.servers[id] = s
 	}
 	if s.run == nil { // the next run takes this caller's environment, and is not held to another's failure
-		s.entry, s.failure = a.Entry, nil
-		s.expand = func() (config.Launch, error) { return a.Launch, nil }
+		s.entry = a.Server()
+		s.expand = a.Expand
+		s.failure = nil
 	}
 	return s
 }
 
-func (b *background) status() (json.RawMessage, error) {
-	b.pool.mu.Lock()
-	defer b.pool.mu.Unlock()
-	servers := []SharedServer{}
-	for id, s := range b.pool.servers {
-		if r := s.run; r != nil && r.ready {
-			launch, _ := s.expand()
-			servers = append(servers, SharedServer{Name: s.name, Dir: launch.Dir, Callers: r.guests, Since: r.since, ID: id})
-		}
+func (p runner) Describe(id string) (shared.Server, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := p.servers[id]
+	if s == nil || s.readyRun() == nil {
+		return shared.Server{}, false
 	}
-	slices.SortFunc(servers, func(a, b SharedServer) int { return strings.Compare(a.Name+"\x00"+a.Dir, b.Name+"\x00"+b.Dir) })
-	return json.Marshal(servers)
+	launch, _ := s.expand()
+	return shared.Server{
+		Name:      s.name,
+		Dir:       launch.Dir,
+		Callers:   s.run.guests,
+		Since:     s.run.since,
+		ID:        id,
+		PID:       s.run.pid,
+		Calls:     s.calls,
+		InFlight:  s.run.inFlight,
+		LastError: s.lastError,
+	}, true
 }
+
+func (p runner) Retire(id, why string) <-chan struct{} {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s := p.servers[id]; s != nil && s.run != nil {
+		return s.retireRun(why).gone
+	}
+	gone := make(chan struct{})
+	close(gone)
+	return gone
+}
+
+// A sharedRun is a run as one attached caller holds it.
+type sharedRun struct{ lease }
+
+func (r sharedRun) Listing(ctx context.Context, since time.Time) (*catalog.Listing, time.Duration) {
+	list := r.run.freshList(ctx, since)
+	return list.listing, list.ttl
+}
+
+// Request sets no time-out, since each caller's own gateway times its calls.
+func (r sharedRun) Request(
+	ctx context.Context, caller *Caller, method string, params rawjson.Object,
+) (rawjson.Object, error) {
+	mu := &r.run.server.pool.mu
+	mu.Lock()
+	r.run.beginCall()
+	mu.Unlock()
+
+	result, err := r.run.session.Request(ctx, caller, method, params, 0)
+	err = r.mask(ctx, err)
+
+	mu.Lock()
+	defer mu.Unlock()
+	r.run.inFlight--
+	r.run.noteOutcome(err)
+	return result, err
+}
+
+// mask hides the secrets in an error, some of which only the background phi knows.
+func (r sharedRun) mask(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, answered := errors.AsType[*rpc.Error](err); answered {
+		return r.run.explain(ctx, err)
+	}
+	return errors.New(r.run.mask.Apply(err.Error()))
+}
+
+func (r sharedRun) Ping(limit time.Duration) error { return r.run.session.Ping(limit) }
+
+func (r sharedRun) Changed() <-chan struct{} {
+	r.run.server.pool.mu.Lock()
+	defer r.run.server.pool.mu.Unlock()
+	return r.run.changed
+}
+
+func (r sharedRun) Retiring() context.Context { return r.run.retiring }
+
+func (r sharedRun) Ended() <-chan struct{} { return r.run.session.Peer.Life().Done() }
+
+func (r sharedRun) End() (cause string, orderly bool) {
+	err := r.run.session.Peer.Err()
+	return r.run.mask.Apply(err.Error()), errors.Is(err, errClosed)
+}
+
+func (r sharedRun) Release() { r.release() }

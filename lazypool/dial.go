@@ -35,12 +35,7 @@ func (p *Pool) connect(ctx context.Context, a *attempt) (hangUp func(), err erro
 	if !a.entry.Shared {
 		return dialProcess(a)
 	}
-	phi, err := p.executable()
-	if err != nil {
-		a.log.Event("running it unshared, since there is no phi on PATH to share it")
-		return dialProcess(a)
-	}
-	return p.dialShared(ctx, a, phi)
+	return p.dialShared(ctx, a)
 }
 
 var errNoDialer = errors.New("it runs inside a Go program, and only that program can reach it")

@@ -10,10 +10,14 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"reflect"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/lazypool/internal/session"
 )
@@ -61,17 +65,19 @@ type Pool struct {
 	dial    func(context.Context, *attempt) (hangUp func(), err error)
 	life    context.Context
 	end     context.CancelCauseFunc
-	running sync.WaitGroup // one goroutine for each run of a server
+	running sync.WaitGroup // all goroutines; they are added under mu, and only during life
+	tidy    sync.Once
 
-	mu      sync.Mutex // guards the rest, and every Server's and run's mutable fields
-	servers map[string]*Server
-	reset   map[string]bool // Server.reset of those that were removed, in case they come back
-	many    bool
+	mu        sync.Mutex // guards the rest, and every Server's and run's mutable fields
+	servers   map[string]*Server
+	former    map[string]*Server // removed ones, whose history goes to the next of that name
+	manyHosts bool
+	savedAt   time.Time // when a server's record last changed
 }
 
 // New returns an empty pool.
 func New(opts Options) *Pool {
-	p := &Pool{opts: opts, servers: map[string]*Server{}, reset: map[string]bool{}}
+	p := &Pool{opts: opts, servers: map[string]*Server{}, former: map[string]*Server{}}
 	p.dial = p.connect
 	p.life, p.end = context.WithCancelCause(context.Background())
 	return p
@@ -82,7 +88,7 @@ func New(opts Options) *Pool {
 func (p *Pool) ExpectManyHosts() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.many = true
+	p.manyHosts = true
 }
 
 // Configure makes entries the pool's servers. One whose process is unchanged
@@ -90,27 +96,39 @@ func (p *Pool) ExpectManyHosts() {
 func (p *Pool) Configure(entries []*config.Server) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	old := p.servers
-	p.servers = make(map[string]*Server, len(entries))
+	kept := make(map[string]*Server, len(entries))
 	for _, entry := range entries {
-		if s := old[entry.Name]; s != nil && s.entry.Usable() == entry.Usable() && reflect.DeepEqual(s.entry.Process, entry.Process) {
+		if s := p.servers[entry.Name]; s != nil && sameProcess(s.entry, entry) {
 			s.reconfigure(entry)
-			p.servers[entry.Name] = s
-			delete(old, entry.Name)
-			continue
+			kept[entry.Name] = s
 		}
-		p.servers[entry.Name] = p.newServer(entry)
-	}
-	for name, s := range old {
-		if s.removed = true; s.run != nil {
-			s.run.retire("its entry changed")
-		}
-		p.reset[name] = s.reset
 	}
 	for name, s := range p.servers {
-		s.reset = s.reset || p.reset[name]
-		delete(p.reset, name)
+		if kept[name] == nil {
+			s.remove()
+			p.former[name] = s
+		}
 	}
+	p.servers = kept
+	for _, entry := range entries {
+		if kept[entry.Name] == nil {
+			p.add(entry)
+		}
+	}
+}
+
+func sameProcess(a, b *config.Server) bool {
+	return a.Usable() == b.Usable() && reflect.DeepEqual(a.Process, b.Process)
+}
+
+// add needs p.mu.
+func (p *Pool) add(entry *config.Server) {
+	s := p.newServer(entry, func() string { return catalog.Identify(entry.Process) })
+	if former := p.former[entry.Name]; former != nil {
+		s.history = former.history
+		delete(p.former, entry.Name)
+	}
+	p.servers[entry.Name] = s
 }
 
 // Server returns the server of that name, or nil.
@@ -120,21 +138,53 @@ func (p *Pool) Server(name string) *Server {
 	return p.servers[name]
 }
 
-// RootsChanged passes the host's notice on to the legacy servers that run.
+// all returns the servers, sorted by name.
+func (p *Pool) all() []*Server {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.SortedFunc(maps.Values(p.servers), func(a, b *Server) int { return strings.Compare(a.name, b.name) })
+}
+
+// ChangedSince reports whether what is known of any server may have changed
+// since t, here or in another phi, at the cost of one stat.
+func (p *Pool) ChangedSince(t time.Time) bool {
+	p.mu.Lock()
+	savedAt := p.savedAt
+	p.mu.Unlock()
+	return !savedAt.Before(t) || catalog.ChangedSince(p.opts.Home, t)
+}
+
+// RootsChanged passes the host's notice on to the running servers that take it:
+// those on a protocol version before 2026-07-28 that serve this host alone.
 func (p *Pool) RootsChanged() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.manyHosts || p.life.Err() != nil {
+		return
+	}
 	for _, s := range p.servers {
-		if r := s.run; r != nil && r.ready && !r.session.Modern() && !p.many && !s.entry.Shared && p.life.Err() == nil {
-			p.running.Go(func() { _ = r.session.Peer.Notify(r.life, "notifications/roots/list_changed", nil) })
+		r := s.readyRun()
+		if r == nil || r.session.Modern() || s.entry.Shared {
+			continue
 		}
+		p.running.Go(func() { _ = r.session.Peer.Notify(r.life, "notifications/roots/list_changed", nil) })
 	}
 }
 
 // Close stops every server and returns when all are gone. Calls in flight fail.
+// Meanwhile it tidies the state folder, since nothing waits on the pool then.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	p.end(errClosed)
 	p.mu.Unlock()
+	p.tidy.Do(func() { catalog.Tidy(p.opts.Home, p.stores) })
 	p.running.Wait()
+}
+
+func (p *Pool) stores() []*catalog.Store {
+	var stores []*catalog.Store
+	for _, s := range p.all() {
+		stores = append(stores, s.store())
+	}
+	return stores
 }

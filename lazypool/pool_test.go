@@ -150,22 +150,3 @@ func TestTiming(t *testing.T) {
 		s.after(t, 0, "connected, dials [0s], 2 lists, 0 stops")
 	})
 }
-
-// A doorway is a listener that nobody comes to.
-type doorway struct {
-	net.Listener
-	closed chan struct{}
-}
-
-func (d doorway) Accept() (net.Conn, error) { <-d.closed; return nil, net.ErrClosed }
-func (d doorway) Close() error              { close(d.closed); return nil }
-
-func TestTheBackgroundPhiLeavesAfterHalfAnHour(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		began := time.Now()
-		serveShared(t.Context(), New(Options{}), 0, doorway{closed: make(chan struct{})}, func() {})
-		if stayed := time.Since(began); stayed != 30*time.Minute {
-			t.Error(stayed)
-		}
-	})
-}

@@ -52,6 +52,9 @@ func Open(path string, mask Mask) *Server {
 	return &Server{file: file, out: zerolog.New(file), mask: mask}
 }
 
+// SetMask replaces the mask. Nothing else may use the log meanwhile.
+func (s *Server) SetMask(mask Mask) { s.mask = mask }
+
 // Event records something that phi did or saw.
 func (s *Server) Event(text string) { s.write(fromPhi, text) }
 

@@ -1,0 +1,144 @@
+package lazypool
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/phi/phi/catalog"
+	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/lazypool/rpc"
+)
+
+// relistPause is there because some servers announce a change whenever they are listed.
+const relistPause = 100 * time.Millisecond
+
+// A datedList is a running server's listing, with what decides when to ask for it again.
+type datedList struct {
+	listing *catalog.Listing
+	askedAt time.Time
+	ttl     time.Duration // 0 for no limit
+}
+
+// isFresh reports whether the list is from after since and after the server's
+// last notice of a change, and is not stale by the server's word.
+func (l datedList) isFresh(since, changedAt time.Time) bool {
+	if l.askedAt.Before(since) || l.askedAt.Before(changedAt) {
+		return false
+	}
+	return l.ttl == 0 || time.Since(l.askedAt) < l.ttl
+}
+
+func (r *run) currentList() datedList {
+	r.server.pool.mu.Lock()
+	defer r.server.pool.mu.Unlock()
+	return r.datedList
+}
+
+// subscribe asks for notices of changes, again and again, until the server refuses.
+func (r *run) subscribe(ctx context.Context) {
+	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
+		err := r.session.Subscribe(ctx)
+		if _, refused := errors.AsType[*rpc.Error](err); refused {
+			return
+		}
+		if !sleep(ctx, pause) {
+			return
+		}
+	}
+}
+
+func (r *run) followChanges(ctx context.Context) {
+	for {
+		select {
+		case <-r.session.ToolsChanged:
+			r.freshList(ctx, time.Time{})
+			sleep(ctx, relistPause)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// freshList returns the run's list, after asking for it again unless it is
+// fresh. If that fails, the old one serves.
+func (r *run) freshList(ctx context.Context, since time.Time) datedList {
+	old := r.currentList()
+	if old.isFresh(since, r.session.ChangedAt()) {
+		return old
+	}
+	select {
+	case r.listTurn <- struct{}{}:
+		defer func() { <-r.listTurn }()
+	case <-ctx.Done():
+		return old
+	}
+	if meanwhile := r.currentList(); meanwhile.isFresh(since, r.session.ChangedAt()) {
+		return meanwhile
+	}
+
+	entry := r.server.currentEntry()
+	limited, cancel := withTimeout(ctx, entry.RequestTimeout)
+	defer cancel()
+	if err := r.list(limited, entry); err != nil && ctx.Err() == nil {
+		r.log.Event("could not list its tools again: " + err.Error())
+	}
+	return r.currentList()
+}
+
+// list asks the server what it offers, and stores that if it has changed.
+func (r *run) list(ctx context.Context, entry *config.Server) error {
+	askedAt := time.Now()
+	listing, ttl, err := r.session.List(ctx)
+	if err != nil {
+		return err
+	}
+	if r.usesParamHeaders(entry) {
+		listing.Tools = slices.DeleteFunc(listing.Tools, r.hasBadParamHeaders)
+	}
+	if r.setList(datedList{listing: listing, askedAt: askedAt, ttl: ttl}) {
+		r.save(listing, nil)
+	}
+	return nil
+}
+
+func (r *run) hasBadParamHeaders(tool catalog.Tool) bool {
+	err := mcp.ValidateParamHeaderAnnotations(asLibraryTool(&tool))
+	if err != nil {
+		r.log.Event("left out a tool, as the protocol requires: " + err.Error())
+	}
+	return err != nil
+}
+
+func (r *run) setList(l datedList) (changed bool) {
+	r.server.pool.mu.Lock()
+	defer r.server.pool.mu.Unlock()
+	changed = !l.listing.Equal(r.listing)
+	if changed {
+		close(r.changed)
+		r.changed = make(chan struct{})
+	} else {
+		l.listing = r.listing // an unchanged pointer keeps what was derived from it
+	}
+	r.datedList = l
+	return changed
+}
+
+// save stores the listing, and how the server fared: well if f is nil.
+func (r *run) save(listing *catalog.Listing, f *Failure) {
+	record := catalog.Record{Listing: listing, Legacy: r.legacy, At: time.Now(), Status: string(Connected)}
+	if f != nil {
+		record.Status = string(f.Status)
+		record.Reason = f.Cause
+	}
+	if err := r.server.store().Save(record); err != nil {
+		r.log.Event("could not store its tool list: " + err.Error())
+	}
+	pool := r.server.pool
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	pool.savedAt = time.Now()
+}
