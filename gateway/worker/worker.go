@@ -13,6 +13,8 @@ package worker
 import (
 	"github.com/phi/phi/gateway/internal/child"
 	"github.com/phi/phi/gateway/internal/engine"
+	"github.com/phi/phi/gateway/internal/results/grep"
+	"github.com/phi/phi/gateway/internal/results/jq"
 	"github.com/phi/phi/gateway/internal/script"
 )
 
@@ -20,6 +22,8 @@ import (
 // Otherwise it returns at once. Call it first in main, or in TestMain.
 func Main() {
 	child.Serve(map[string]child.Job{
-		script.Job: engine.Run,
+		script.Job:   engine.Run,
+		jq.JobKind:   jq.Job,
+		grep.JobKind: grep.Job,
 	})
 }

@@ -3,105 +3,137 @@ package results
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime/metrics"
-	"time"
 
-	"github.com/itchyny/gojq"
+	"github.com/phi/phi/gateway/internal/child"
+	"github.com/phi/phi/gateway/internal/results/jq"
+	"github.com/phi/phi/gateway/internal/results/outline"
 )
 
 const (
-	maxFilterSize   = 8 << 10
-	maxFilterTime   = 3 * time.Second // and a second more for each 8 MiB of input
-	maxFilterOutput = 64 << 20
-	maxFilterMemory = 256 << 20 // beyond what its input needs
+	noOutput = "(no output)"
+	// outlineOnFailure is the room for the outline that helps to correct a filter.
+	outlineOnFailure = 1800
 )
 
-var errTooMuch = errors.New("it makes a value over the limit of 64 MiB")
-
-// A Filter is a jq program. It sees neither the environment nor any file.
-type Filter struct{ code *gojq.Code }
-
-// Compile reads a jq program.
-func Compile(program string) (*Filter, error) {
-	if len(program) > maxFilterSize {
-		return nil, errors.New("the filter is over the limit of 8 KiB")
+// CheckFilter reports why a jq filter is not valid, or nil. No filter at all is valid.
+func CheckFilter(filter string) error {
+	if filter == "" {
+		return nil
 	}
-	query, err := gojq.Parse(program)
+	return jq.Check(filter)
+}
+
+// A FilterError says that a filter failed on the result of a call that ran.
+type FilterError struct {
+	Cause   error
+	ID      string // of the stored result, or "" if it could not be stored
+	Outline string // "" unless the result is JSON
+}
+
+func (e *FilterError) Error() string { return "jq failed: " + e.Cause.Error() }
+
+func (e *FilterError) Unwrap() error { return e.Cause }
+
+// Filter gives a filter's whole output, for a person. An error result is not filtered.
+// If the filter fails, it returns the result as it was, and a [*FilterError].
+func (s Shaper) Filter(ctx context.Context, r Result, filter string) (Result, error) {
+	if filter == "" || r.IsError() {
+		return r, nil
+	}
+	b := r.body()
+	v := b.value()
+	output, err := s.runFilter(ctx, filter, b, v)
 	if err != nil {
-		return nil, err
+		id, _ := s.Store.save(record{body: b})
+		return r, &FilterError{Cause: err, ID: id, Outline: outline.Of(v.Raw, outlineOnFailure)}
 	}
-	code, err := compileGuarded(query)
-	return &Filter{code}, err
+	return r.withText(output), nil
 }
 
-// run filters the structured content, else the text as JSON, else the text as
-// a string. It gives an output a line, with strings bare, as jq -r does.
-func (f *Filter) run(ctx context.Context, w whole) ([]byte, error) {
-	var input any = string(w.text)
-	if raw := w.json(); json.Valid(raw) {
-		in := json.NewDecoder(bytes.NewReader(raw))
-		in.UseNumber()
-		if err := in.Decode(&input); err != nil {
-			return nil, err
+// runFilter filters a body's value, or its wrapper if the filter starts with the wrapper's key.
+func (s Shaper) runFilter(ctx context.Context, filter string, b body, v value) ([]byte, error) {
+	if !v.isWrapped || !jq.ReadsKey(filter, v.wrapperKey) {
+		return jq.Run(ctx, s.Runner, filter, v.Input)
+	}
+	// The value may have a key of the same name, and that is the one that the model saw.
+	if v.IsJSON && openObject(v.Raw).Get(v.wrapperKey) != nil {
+		output, err := jq.Run(ctx, s.Runner, filter, v.Input)
+		if err == nil || isLimit(err) {
+			return output, err
 		}
 	}
-	limit := maxFilterTime + time.Duration(len(w.json())>>23)*time.Second
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	go police(ctx, stop, limit, maxFilterMemory+16*uint64(len(w.json())))
-
-	var lines [][]byte
-	room := maxFilterOutput
-	for outputs := f.code.RunWithContext(ctx, input); ; {
-		value, more := outputs.Next()
-		if halt, ok := value.(*gojq.HaltError); !more || ok && halt.Value() == nil {
-			return bytes.Join(lines, []byte("\n")), nil
-		} else if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		switch v := value.(type) {
-		case gojq.ValueError:
-			if small := 2000; !fits(v.Value(), &small, 0) {
-				return nil, errors.New("it raised an error too large to show")
-			}
-			return nil, v
-		case error:
-			return nil, v
-		case string:
-			lines, room = append(lines, []byte(v)), room-len(v)-1
-		default:
-			if fits(v, &room, 0) {
-				line, _ := gojq.Marshal(v)
-				lines = append(lines, line)
-			}
-		}
-		if room < 0 {
-			return nil, errTooMuch
-		}
-	}
+	return jq.Run(ctx, s.Runner, filter, jq.Input{Raw: b.structured, IsJSON: true})
 }
 
-// police stops a filter that runs too long, or under which the heap grows too much.
-func police(ctx context.Context, stop context.CancelCauseFunc, limit time.Duration, growth uint64) {
-	heap := func() uint64 {
-		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-		metrics.Read(sample)
-		return sample[0].Value.Uint64()
+// filterForModel stores the result if the filter fails or finds nothing, so that a write need not be repeated.
+func (s Shaper) filterForModel(ctx context.Context, r Result, filter string, limit int) Result {
+	b := r.body()
+	v := b.value()
+	output, err := s.runFilter(ctx, filter, b, v)
+	if err == nil && !isNothing(output) {
+		return r.withText(output)
 	}
-	ceiling, deadline := heap()*2+growth, time.Now().Add(limit)
-	for tick := time.Tick(5 * time.Millisecond); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case now := <-tick:
-			if now.After(deadline) {
-				stop(fmt.Errorf("it ran past the time limit of %s", limit))
-			} else if heap() > ceiling {
-				stop(errors.New("it used too much memory"))
-			}
+
+	id, saveErr := s.Store.save(record{header: header{Limit: limit}, body: b})
+	switch {
+	case saveErr != nil && err != nil:
+		return r.Note(fmt.Sprintf("The call ran, but its jq failed (%v), so this is unfiltered.", err))
+	case saveErr != nil:
+		return r.Note("The call ran, but its jq gave nothing, so this is unfiltered.")
+	case err != nil:
+		r = r.withText([]byte("The call ran, but its jq failed: " + err.Error())).asFailure()
+	default:
+		r = r.withText(describeNothing(output))
+	}
+	const stored = "Do not repeat the call; its result is stored."
+	return r.Note(stored + describeInput(v, limit) + "\n" + s.filterAdvice(id, err))
+}
+
+// describeInput says what a filter got, as words to add to a sentence.
+func describeInput(v value, limit int) string {
+	if !v.IsJSON {
+		return " It is text, not JSON, so jq sees one string."
+	}
+	room := outlineOnFailure
+	if limit != 0 {
+		room = max(min(room, limit/2), minOutline)
+	}
+	return outlineLine(v, room)
+}
+
+// filterAdvice says how to try again. cause may be nil.
+func (s Shaper) filterAdvice(id string, cause error) string {
+	advice := "Read it, or filter it by adding jq: " + readCall(id, 0)
+	if isLimit(cause) && s.Scripts {
+		return "A script is faster on large data: " + runHint(id, "data") + "\n" + advice
+	}
+	return advice
+}
+
+func isLimit(err error) bool {
+	_, ok := errors.AsType[*child.LimitError](err)
+	return ok
+}
+
+// isNothing reports whether a filter gave no value but null, as one with a wrong key does.
+func isNothing(output []byte) bool {
+	for line := range bytes.Lines(output) {
+		if string(bytes.TrimSuffix(line, []byte("\n"))) != "null" {
+			return false
 		}
 	}
+	return true
+}
+
+func describeNothing(output []byte) []byte {
+	const maxNullsShown = 10
+	switch nulls := countLines(output); {
+	case len(output) == 0:
+		return []byte(noOutput)
+	case nulls > maxNullsShown:
+		return fmt.Appendf(nil, "(null, %d times)", nulls)
+	}
+	return output
 }

@@ -1,98 +1,163 @@
 package results
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
-	"unicode/utf8"
+	"math"
+
+	"github.com/phi/phi/gateway/internal/fault"
+	"github.com/phi/phi/gateway/internal/results/grep"
+)
+
+// These sizes are in characters.
+const (
+	pageNoteSize = 200
+	grepSize     = 6000
+	grepNoteSize = 300
 )
 
 // A Query asks for part of a stored result.
 type Query struct {
-	ID     string `json:"id"`
-	Offset int    `json:"offset,omitzero" jsonschema:"minimum=0" jsonschema_description:"In characters."`
-	Grep   string `json:"grep,omitzero" jsonschema_description:"A regular expression; gives the matching lines, each after its offset."`
-	JQ     string `json:"jq,omitzero" jsonschema_description:"A jq filter, applied first."`
+	ID      string `json:"id"`
+	Offset  int    `json:"offset,omitzero" jsonschema:"minimum=0" jsonschema_description:"In characters."`
+	Limit   int    `json:"limit,omitzero" jsonschema:"minimum=0" jsonschema_description:"The most characters to give."`
+	Grep    string `json:"grep,omitzero" jsonschema_description:"A regular expression; gives numbered lines."`
+	Context int    `json:"context,omitzero" jsonschema:"minimum=0" jsonschema_description:"Lines around each match."`
+	JQ      string `json:"jq,omitzero" jsonschema_description:"A jq filter, applied first."`
 }
 
-// Read answers a query in at most limit characters, or the limit under which
-// the result was stored if that is lower.
-func (s *Store) Read(ctx context.Context, q Query, limit int) (Result, error) {
-	w, err := s.load(q.ID)
+// room returns the most characters that the answer may have, or 0 for any number.
+func (q Query) room(limit int) int { return lowerLimit(q.Limit, limit) }
+
+func lowerLimit(a, b int) int { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
+// Read answers a query within the limit, or within the one under which the result was stored if that is lower.
+func (s Shaper) Read(ctx context.Context, q Query, limit int) (Result, error) {
+	if q.Offset < 0 || q.Limit < 0 || q.Context < 0 {
+		return Result{}, fault.New(fault.Invalid, "The offset, limit and context cannot be negative.")
+	}
+	stored, err := s.Store.load(q.ID)
 	if err != nil {
 		return Result{}, err
 	}
 	if limit != 0 {
-		limit = min(limit, cmp.Or(w.Limit, limit))
+		limit = lowerLimit(limit, stored.Limit)
 	}
-	if q.JQ != "" {
-		filter, err := Compile(q.JQ)
-		if err == nil {
-			w.text, err = filter.run(ctx, w)
-		}
-		if err != nil {
-			return Result{}, fmt.Errorf("jq failed: %w.%s\nThe result is still stored: %s", err, outline(w.json()), nextCall(q.ID, 0))
-		}
-		if q.Grep == "" && q.Offset == 0 {
-			return s.cut(Text(cmp.Or(string(w.text), "(no output)")), limit), nil
-		}
-	}
-	total, rest := utf8.RuneCount(w.text), w.text[skip(w.text, q.Offset):]
-	if q.Offset > total {
-		return Result{}, fmt.Errorf("offset %d is past the end: there are %d characters", q.Offset, total)
-	} else if q.Grep != "" {
-		return grep(rest, q, limit), nil
-	}
-	head := headOf(rest, limit, 0)
-	end := q.Offset + utf8.RuneCount(head)
-	switch page := Text(string(head)); {
-	case end == total:
-		return page, nil
+	switch {
 	case q.JQ != "":
-		return page.Note(fmt.Sprintf("Characters %d to %d of %d. For more, repeat with \"offset\": %d", q.Offset, end, total, end)), nil
-	default:
-		return page.Note(fmt.Sprintf("Characters %d to %d of %d. Next page: %s", q.Offset, end, total, nextCall(q.ID, end))), nil
+		return s.readFiltered(ctx, stored.body, q, limit)
+	case stored.IsBlocks && q.Grep == "":
+		return pageOfBlocks(stored.text, q, limit)
 	}
+	return s.readText(ctx, stored.pagedText(), q, limit)
 }
 
-// grep lists the lines that match or, of a long line, the text around each match.
-func grep(text []byte, q Query, limit int) Result {
-	const around = 120
-	re, err := regexp.Compile(q.Grep)
+func (s Shaper) readFiltered(ctx context.Context, b body, q Query, limit int) (Result, error) {
+	v := b.value()
+	output, err := s.runFilter(ctx, q.JQ, b, v)
+	switch {
+	case err != nil:
+		failure := failed(ctx, "jq", err)
+		failure.Cause += describeInput(v, limit)
+		return Result{}, failure.With(fault.Advice{ForModel: s.filterAdvice(q.ID, err)})
+	case isNothing(output):
+		nothing := Text(string(describeNothing(output)))
+		return nothing.Note("The filter found nothing." + describeInput(v, limit)), nil
+	case q.Grep == "" && q.Offset == 0 && q.Limit == 0: // the model may not know how much it asked for
+		return s.fit(Text(string(output)), limit), nil
+	}
+	return s.readText(ctx, output, q, limit)
+}
+
+func (s Shaper) readText(ctx context.Context, text []byte, q Query, limit int) (Result, error) {
+	if total := countChars(text); q.Offset > total {
+		return Result{}, pastTheEnd(q.Offset, count(total, "character"))
+	}
+	if q.Grep != "" {
+		return s.search(ctx, text, q, limit)
+	}
+	page, note := pageOf(text, q, limit)
+	if note == "" {
+		return Text(string(page)), nil
+	}
+	return Text(string(page)).Note(note), nil
+}
+
+// pageOf returns a page and, unless it is the last, a note with the call for the next.
+func pageOf(text []byte, q Query, limit int) (page []byte, note string) {
+	rest := text[len(firstChars(text, q.Offset)):]
+	room := q.room(limit)
+	if room == 0 || !isOver(rest, room) {
+		return rest, ""
+	}
+	roomBesideNote := max(limit-pageNoteSize, limit/2, 1)
+	if q.Limit != 0 && (limit == 0 || q.Limit <= roomBesideNote) {
+		page = firstChars(rest, q.Limit)
+	} else {
+		page = firstLines(rest, roomBesideNote)
+	}
+
+	end := q.Offset + countChars(page)
+	note = fmt.Sprintf("Characters %d to %d of %d. ", q.Offset, end, countChars(text))
+	if q.JQ != "" || q.Limit != 0 {
+		return page, note + fmt.Sprintf(`For more, repeat with "offset": %d`, end)
+	}
+	return page, note + "Next page: " + readCall(q.ID, end)
+}
+
+func (s Shaper) search(ctx context.Context, text []byte, q Query, limit int) (Result, error) {
+	room := math.MaxInt32
+	if q.room(limit) != 0 {
+		size := lowerLimit(cmp.Or(q.Limit, grepSize), limit)
+		room = max(size-grepNoteSize, size/2)
+	}
+	request := grep.Request{Pattern: q.Grep, Context: q.Context, Offset: q.Offset, Room: room}
+	report, err := grep.Run(ctx, s.Runner, text, request)
 	if err != nil {
-		re = regexp.MustCompile(regexp.QuoteMeta(string(bytes.ToValidUTF8([]byte(q.Grep), nil))))
+		return Result{}, failed(ctx, "grep", err).With(fault.Same("Try a simpler pattern."))
 	}
-	var found []byte
-	offset := q.Offset
-	for line := range bytes.Lines(text) {
-		for len(line) > 0 {
-			match := re.FindIndex(bytes.TrimRight(line, "\r\n"))
-			if match == nil {
-				break
-			}
-			from, to := 0, len(line)
-			if len(line) > 4*around {
-				from, to = boundary(line, match[0]-around), boundary(line, min(match[1], match[0]+2*around)+around)
-			}
-			offset += utf8.RuneCount(line[:from])
-			if limit != 0 && len(found) > 0 && len(found)+to-from > limit-160 {
-				return Text(string(found)).Note(fmt.Sprintf("More matches follow: repeat with \"offset\": %d", offset))
-			}
-			found = fmt.Appendf(found, "%d: %s\n", offset, bytes.TrimRight(line[from:to], "\r\n"))
-			offset, line = offset+utf8.RuneCount(line[from:to]), line[to:]
-		}
-		offset += utf8.RuneCount(line)
+	found := Text(cmp.Or(report.Lines, "(no match)"))
+	if report.Total == 0 && report.NotRegexp == "" {
+		return found, nil
 	}
-	return Text(cmp.Or(string(found), "(no match)"))
+	return found.Note(searchNote(report)), nil
 }
 
-// boundary returns the start of the character at or before text[at].
-func boundary(text []byte, at int) int {
-	at = max(0, min(at, len(text)))
-	for at > 0 && at < len(text) && !utf8.RuneStart(text[at]) {
-		at--
+func searchNote(report grep.Report) string {
+	note := count(report.Total, "match")
+	if report.AtLeast {
+		note = "At least " + note
 	}
-	return at
+	switch {
+	case report.Shown == report.Total:
+		note += "."
+	case report.Shown == 0:
+		note += ", all before the offset."
+	default:
+		note += fmt.Sprintf("; these are %d to %d.", report.Skipped+1, report.Skipped+report.Shown)
+	}
+	if report.ContextOffset != 0 {
+		note += fmt.Sprintf(` The context is cut: read on from offset %d, without "grep".`, report.ContextOffset)
+	}
+	if report.NextOffset != 0 {
+		note += fmt.Sprintf(` For more, narrow the pattern or repeat with "offset": %d`, report.NextOffset)
+	}
+	if report.NotRegexp != "" {
+		note += fmt.Sprintf("\nThe pattern was taken as plain text: %.80s", report.NotRegexp)
+	}
+	return note
+}
+
+// failed words the failure of a filter or a search.
+func failed(ctx context.Context, what string, err error) *fault.Error {
+	if ctx.Err() != nil {
+		return fault.From(ctx.Err(), fault.Cancelled)
+	}
+	cause := fmt.Sprintf("%s failed: %v. The result is still stored.", what, err)
+	return &fault.Error{Kind: fault.Invalid, Cause: cause, Err: err}
+}
+
+func pastTheEnd(offset int, size string) error {
+	return fault.New(fault.Invalid, "The offset %d is past the end: the result has %s.", offset, size)
 }

@@ -2,88 +2,69 @@ package results
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/phi/phi/gateway/internal/child"
 )
 
 // A Shaper fits results to their reader. It is a small value, made for each call.
+//
+// A limit counts characters, and 0 means none.
 type Shaper struct {
 	Store   *Store
-	Runner  *child.Runner
-	Scripts bool // whether notes may point to phi/run
+	Runner  *child.Runner // with no worker, filters and searches run in this process
+	Scripts bool          // whether notes may point to phi/run
 }
 
-// CheckFilter reports why jq is no valid filter, or nil.
-func CheckFilter(jq string) error {
-	if jq == "" {
-		return nil
+// Shape gives a model a result: filtered, if filter is not "", and as a preview
+// if it is over the limit. Whatever the model does not get is stored.
+func (s Shaper) Shape(ctx context.Context, r Result, filter string, limit int) Result {
+	if filter != "" && !r.IsError() { // an error's own text is what the model needs
+		r = s.filterForModel(ctx, r, filter, limit)
 	}
-	_, err := Compile(jq)
-	return err
+	return s.fit(r.withoutMediaInStructured(), limit)
 }
 
-// Shape filters a result for a model, and gives a preview if it is over limit.
-func (s Shaper) Shape(ctx context.Context, r Result, jq string, limit int) Result {
-	var filter *Filter
-	if jq != "" {
-		filter, _ = Compile(jq)
+// Page gives the first page of one of phi's own answers, such as a list of tools, which is meant to be read.
+func (s Shaper) Page(r Result, limit int) Result {
+	text := r.Text()
+	if limit == 0 || !isOver(text, limit) {
+		return r
 	}
-	return s.Store.Shape(ctx, r, filter, limit)
-}
-
-// Page gives the first page of one of phi's own answers.
-func (s Shaper) Page(r Result, limit int) Result { return s.Store.cut(r, limit) }
-
-// A FilterError says that a filter failed on the result of a call that ran.
-type FilterError struct {
-	Cause   error
-	ID      string // of the stored result, or "" if it could not be stored
-	Outline string // "" unless the result is JSON
-}
-
-func (e *FilterError) Error() string { return "jq failed: " + e.Cause.Error() }
-func (e *FilterError) Unwrap() error { return e.Cause }
-
-// Filter gives a filter's whole output, for a person.
-func (s Shaper) Filter(ctx context.Context, r Result, jq string) (Result, error) {
-	if jq == "" || r.IsError() {
-		return r, nil
-	}
-	filter, err := Compile(jq)
-	var text []byte
-	if err == nil {
-		text, err = filter.run(ctx, whole{text: r.Text(), structured: r.structured()})
-	}
+	id, err := s.Store.save(record{header: header{Limit: limit}, body: body{text: text}})
 	if err != nil {
-		id, _ := s.Store.Save(r)
-		raw, _ := r.Value()
-		return r, &FilterError{Cause: err, ID: id, Outline: Outline(raw, maxOutline)}
+		return withCappedText(r, text, limit, err)
 	}
-	return r.withText(text), nil
+	page, note := pageOf(text, Query{ID: id}, limit)
+	return r.withText(page).Note(note)
 }
 
-// Read answers a query about a stored result.
-func (s Shaper) Read(ctx context.Context, q Query, limit int) (Result, error) {
-	return s.Store.Read(ctx, q, limit)
-}
-
-// Save stores a whole result.
-func (s *Store) Save(r Result) (id string, err error) {
-	return s.save(whole{text: r.Text(), structured: r.structured()})
-}
-
-// Value returns a stored result as jq and scripts see it.
-func (s *Store) Value(id string) (raw []byte, isJSON bool, err error) {
-	w, err := s.load(id)
-	return w.json(), json.Valid(w.json()), err
-}
-
-// Outline shows the shape of a JSON object or array. It gives "" for any other text.
-func Outline(raw []byte, maxChars int) string {
-	text := outline(raw)
-	if text == "" {
-		return ""
+// fit brings a result within the limit: its media and links, then its text and structured content.
+func (s Shaper) fit(r Result, limit int) Result {
+	if limit == 0 || r.surelyFits(limit) {
+		return r
 	}
-	return string(headOf([]byte(text[len("\nJSON outline: "):]), maxChars, 0))
+	b := r.body()
+	text := b.text
+	if r.textIsCopy {
+		text = r.Text()
+	}
+	textChars := countChars(text)
+	if textChars > limit {
+		r = s.fitAttachments(r, limit, limit-previewSize, linksInPreview)
+		return s.preview(r, body{text: b.text, structured: r.Structured()}, limit)
+	}
+	r = s.fitAttachments(r, limit, limit-textChars, limit-textChars)
+	if isOver(r.Structured(), limit) {
+		return s.storeStructured(r, b, limit)
+	}
+	return r
+}
+
+// surelyFits spares a small result all counting: its JSON has no fewer bytes than it has characters.
+func (r Result) surelyFits(limit int) bool {
+	size := 0
+	for _, block := range r.blocks {
+		size += byteSize(block)
+	}
+	return size <= limit && len(r.Structured()) <= limit
 }

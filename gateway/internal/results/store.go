@@ -1,6 +1,3 @@
-// Package results shapes what a tool returned for a model's context: it
-// filters it, cuts it to a limit, and keeps the whole in a [Store] to be read
-// in pages.
 package results
 
 import (
@@ -10,12 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/big"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/phi/phi/gateway/internal/fault"
 )
 
 const (
@@ -36,71 +36,144 @@ type Store struct {
 // NewStore returns the store in the state folder home.
 func NewStore(home string) *Store { return &Store{dir: filepath.Join(home, "results")} }
 
-// A whole is a result's content. On disk it is the header as a line of JSON,
+// A record is one stored result. Its file is the header as a line of JSON,
 // then the text, then the structured content.
-type whole struct {
+type record struct {
 	header
-	text, structured []byte
+	body
 }
+
+const formatVersion = 1
 
 type header struct {
 	Version   int `json:"version"`
-	Limit     int `json:"limit"` // the size of its pages
+	Limit     int `json:"limit"` // the size of its pages, or 0
 	TextBytes int `json:"textBytes"`
+	// IsBlocks says that the text is an array of MCP blocks, which pages give as blocks.
+	IsBlocks bool `json:"blocks,omitzero"`
+}
+
+// Save stores a result's text and structured content.
+func (s *Store) Save(r Result) (id string, err error) { return s.save(record{body: r.body()}) }
+
+// Value returns a stored result as jq and scripts see it: JSON, or else text.
+func (s *Store) Value(id string) (raw []byte, isJSON bool, err error) {
+	stored, err := s.load(id)
+	if err != nil {
+		return nil, false, err
+	}
+	v := stored.value()
+	return v.Raw, v.IsJSON, nil
+}
+
+// Tidy removes what is past the store's bounds.
+func (s *Store) Tidy() { s.prune(0) }
+
+// newID holds 79 random bits. Digits cost a model half the tokens of mixed
+// letters, and the "r" keeps it from sending the id as a number.
+func newID() string {
+	const digits = 24
+	bound := new(big.Int).Exp(big.NewInt(10), big.NewInt(digits), nil)
+	number, _ := rand.Int(rand.Reader, bound) // rand.Reader never fails
+	return fmt.Sprintf("r%0*d", digits, number)
 }
 
 // save needs no lock and no rename: nobody knows the id before it returns.
-func (s *Store) save(w whole) (id string, err error) {
-	s.prune(len(w.text) + len(w.structured))
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
-		return "", err
-	}
-	id = strings.ToLower(rand.Text())
-	file, err := os.OpenFile(filepath.Join(s.dir, id), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+func (s *Store) save(r record) (id string, err error) {
+	s.prune(len(r.text) + len(r.structured))
+	id = newID()
+	file, err := s.create(id)
 	if err != nil {
 		return "", err
 	}
-	err = json.NewEncoder(file).Encode(header{1, w.Limit, len(w.text)})
-	for _, part := range [][]byte{w.text, w.structured} {
-		if err == nil {
-			_, err = file.Write(part)
+	r.Version = formatVersion
+	r.TextBytes = len(r.text)
+	headerErr := json.NewEncoder(file).Encode(r.header)
+	_, textErr := file.Write(r.text)
+	_, structuredErr := file.Write(r.structured)
+	for _, err := range []error{headerErr, textErr, structuredErr, file.Close()} {
+		if err != nil {
+			_ = os.Remove(file.Name())
+			return "", err
 		}
 	}
-	if err = errors.Join(err, file.Close()); err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return id, err
+	return id, nil
 }
 
-func (s *Store) load(id string) (whole, error) {
-	gone := fmt.Errorf("no stored result has the id %.60q; results are kept for a day at most. Check the id, or make the call again if that is safe", id)
-	if id == "" || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz234567") != "" {
-		return whole{}, gone
+func (s *Store) create(id string) (*os.File, error) {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(filepath.Join(s.dir, id), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+}
+
+func (s *Store) load(id string) (record, error) {
+	const callAgain = "Make the call again if that is safe."
+	raw, err := s.readFile(id)
+	if errors.Is(err, fs.ErrNotExist) {
+		missing := fault.New(fault.NotFound, "There is no stored result with the id %.60q.", id)
+		return record{}, missing.With(fault.Same("Results are kept for a day at most. Check the id. " + callAgain))
+	}
+	if err != nil {
+		return record{}, fault.New(fault.Failed, "The stored result cannot be read: %v.", err)
+	}
+
+	line, rest, _ := bytes.Cut(raw, []byte("\n"))
+	var r record
+	err = json.Unmarshal(line, &r.header)
+	if r.Version > formatVersion {
+		return record{}, fault.New(fault.Failed, "A newer phi stored this result.").With(fault.UserCan("upgrade phi"))
+	}
+	if err != nil || r.Version != formatVersion || r.TextBytes < 0 || r.TextBytes > len(rest) {
+		return record{}, fault.New(fault.Failed, "The stored result is damaged.").With(fault.Same(callAgain))
+	}
+	r.text = rest[:r.TextBytes]
+	if len(rest) > r.TextBytes {
+		r.structured = rest[r.TextBytes:]
+	}
+	return r, nil
+}
+
+func (s *Store) readFile(id string) ([]byte, error) {
+	const maxIDLength = 64
+	isID := id != "" && len(id) <= maxIDLength && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
+	if !isID {
+		return nil, fs.ErrNotExist
 	}
 	path := filepath.Join(s.dir, id)
-	if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) > maxAge {
-		return whole{}, gone
+	info, err := os.Stat(path)
+	if err != nil || time.Since(info.ModTime()) > maxAge {
+		return nil, fs.ErrNotExist
 	}
-	raw, err := os.ReadFile(path)
-	line, body, _ := bytes.Cut(raw, []byte("\n"))
-	var w whole
-	if err != nil || json.Unmarshal(line, &w.header) != nil || w.Version != 1 || w.TextBytes < 0 || w.TextBytes > len(body) {
-		return whole{}, gone
-	}
-	w.text, w.structured = body[:w.TextBytes], body[w.TextBytes:]
-	return w, nil
+	return os.ReadFile(path)
 }
 
 // prune makes room for size more bytes. It reads the folder only now and then,
 // and so leaves slack for what comes before the next time.
 func (s *Store) prune(size int) {
-	const slack = maxTotal / 8
+	const (
+		slackBytes = maxTotal / 8
+		slackFiles = maxFiles / 8
+	)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.added += max(size, maxTotal/maxFiles); s.added < slack && time.Since(s.prunedAt) < time.Hour {
+	s.added += max(size, maxTotal/maxFiles)
+	if s.added < slackBytes && time.Since(s.prunedAt) < time.Hour {
 		return
 	}
-	s.added, s.prunedAt = 0, time.Now()
+	s.added = 0
+	s.prunedAt = time.Now()
+
+	total := int64(size + slackBytes)
+	for i, file := range s.filesNewestFirst() {
+		total += file.Size()
+		if total > maxTotal || i >= maxFiles-slackFiles || time.Since(file.ModTime()) > maxAge {
+			_ = os.Remove(filepath.Join(s.dir, file.Name()))
+		}
+	}
+}
+
+func (s *Store) filesNewestFirst() []fs.FileInfo {
 	entries, _ := os.ReadDir(s.dir)
 	var files []fs.FileInfo
 	for _, entry := range entries {
@@ -109,13 +182,5 @@ func (s *Store) prune(size int) {
 		}
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	total := int64(size + slack)
-	for i, file := range files {
-		if total += file.Size(); total > maxTotal || i >= maxFiles*7/8 || time.Since(file.ModTime()) > maxAge {
-			_ = os.Remove(filepath.Join(s.dir, file.Name()))
-		}
-	}
+	return files
 }
-
-// Tidy removes what is past the store's bounds.
-func (s *Store) Tidy() { s.prune(0) }

@@ -1,0 +1,148 @@
+package results
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/gateway/internal/results/jq"
+	"github.com/phi/phi/gateway/internal/results/jsonscan"
+)
+
+// A body is what a result says in text and JSON: the part that is filtered and stored.
+type body struct {
+	text       []byte
+	structured []byte // nil if there is none
+}
+
+// A value is a body as jq and scripts see it.
+type value struct {
+	jq.Input
+	// isWrapped says that the structured content is only {wrapperKey: this value}.
+	isWrapped  bool
+	wrapperKey string
+}
+
+// Value returns the whole result as jq and scripts see it: JSON, or else text.
+func (r Result) Value() (raw []byte, isJSON bool) {
+	v := r.body().value()
+	return v.Raw, v.IsJSON
+}
+
+func (r Result) body() body {
+	if r.textIsCopy {
+		r.blocks = r.blocks[:len(r.blocks)-1]
+	}
+	b := body{text: r.Text(), structured: r.Structured()}
+	onlyLinks := len(r.blocks) > 0 && !slices.ContainsFunc(r.blocks, func(b rawjson.Object) bool { return !isLink(b) })
+	if onlyLinks && b.structured == nil {
+		b.structured = blocksAsJSON(r.blocks)
+	}
+	return b
+}
+
+// pagedText is what pages and searches read.
+func (b body) pagedText() []byte {
+	if len(b.text) == 0 {
+		return b.structured
+	}
+	return b.text
+}
+
+// value gives the structured content, unless that only wraps the text.
+func (b body) value() value {
+	if b.structured == nil {
+		return value{Input: textInput(b.text)}
+	}
+	whole := value{Input: jq.Input{Raw: b.structured, IsJSON: true}}
+	wrapper := openObject(b.structured)
+	if len(wrapper) != 1 {
+		return whole
+	}
+	inner := wrapper[0]
+	unwrapped := value{isWrapped: true, wrapperKey: inner.Name}
+	switch {
+	case isString(inner.Value, b.text) || areTextBlocks(inner.Value, b.text):
+		unwrapped.Input = textInput(b.text)
+	case sameJSON(inner.Value, b.text) || inner.Name == "result" && listsItems(inner.Value, b.text):
+		unwrapped.Input = jq.Input{Raw: inner.Value, IsJSON: true}
+	default:
+		return whole
+	}
+	return unwrapped
+}
+
+// textInput takes text for JSON if it is, also after the byte order mark that some editors write.
+func textInput(text []byte) jq.Input {
+	if raw := bytes.TrimPrefix(text, []byte("\ufeff")); jsonscan.Valid(raw) {
+		return jq.Input{Raw: raw, IsJSON: true}
+	}
+	return jq.Input{Raw: text}
+}
+
+func isString(raw, text []byte) bool {
+	unquoted, ok := jsonscan.Unquote(raw)
+	return ok && bytes.Equal(unquoted, text)
+}
+
+// areTextBlocks reports whether raw is an array of MCP blocks that hold the text.
+func areTextBlocks(raw, text []byte) bool {
+	if len(text) == 0 || rawjson.KindOf(raw) != "array" {
+		return false
+	}
+	var copied Result
+	for item := range jsonscan.Children(raw) {
+		block := openObject(item.Value)
+		if block.Text("type") != "text" {
+			return false
+		}
+		copied.blocks = append(copied.blocks, block)
+	}
+	return bytes.Equal(copied.Text(), text)
+}
+
+// listsItems reports whether text is the items of an array, one after another, as FastMCP sends a list.
+func listsItems(array, text []byte) bool {
+	if rawjson.KindOf(array) != "array" {
+		return false
+	}
+	for item := range jsonscan.Children(array) {
+		size := sizeAtStart(text, item.Value)
+		if size < 0 {
+			return false
+		}
+		text = bytes.TrimPrefix(text[size:], []byte("\n"))
+	}
+	return len(text) == 0
+}
+
+// sizeAtStart returns how many bytes at the start of text spell a JSON value, or -1. A string is spelled bare.
+func sizeAtStart(text, raw []byte) int {
+	if bare, ok := jsonscan.Unquote(raw); ok {
+		if !bytes.HasPrefix(text, bare) {
+			return -1
+		}
+		return len(bare)
+	}
+	first := jsonscan.FirstValue(text)
+	if !sameJSON(raw, first) {
+		return -1
+	}
+	return len(first)
+}
+
+// sameJSON reports whether text is the value raw, whatever its spacing, escapes and order of keys.
+func sameJSON(raw, text []byte) bool {
+	if bytes.Equal(raw, text) {
+		return true
+	}
+	if len(text) == 0 || rawjson.KindOf(raw) != rawjson.KindOf(text) {
+		return false
+	}
+	a := jsontext.Value(bytes.Clone(raw))
+	b := jsontext.Value(bytes.Clone(text))
+	// The text comes first, since it may be no JSON at all.
+	return b.Canonicalize() == nil && a.Canonicalize() == nil && bytes.Equal(a, b)
+}
