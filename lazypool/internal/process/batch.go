@@ -18,21 +18,30 @@ func batchLine(script string, args []string) (string, error) {
 		if i > 0 {
 			line.WriteByte(' ')
 		}
-		line.WriteByte('"')
-		backslashes := 0
-		for _, r := range word {
-			switch r {
-			case '"':
-				line.WriteString(strings.Repeat(`\`, backslashes) + `"`)
-			case '%':
-				line.WriteString("%%cd:~,") // an empty substring of %cd%, which keeps %NAME% from expanding
-			}
-			if backslashes++; r != '\\' {
-				backslashes = 0
-			}
-			line.WriteRune(r)
-		}
-		line.WriteString(strings.Repeat(`\`, backslashes) + `"`)
+		line.WriteString(batchQuote(word))
 	}
 	return line.String() + `"`, nil
+}
+
+// batchQuote quotes a word for cmd.exe and, after it, for the program, to which
+// backslashes are special only before a quote.
+func batchQuote(word string) string {
+	var quoted strings.Builder
+	quoted.WriteByte('"')
+	backslashes := 0 // just before this character
+	for _, r := range word {
+		switch r {
+		case '"':
+			quoted.WriteString(strings.Repeat(`\`, backslashes) + `"`)
+		case '%':
+			quoted.WriteString("%%cd:~,") // an empty substring of %cd%, which keeps %NAME% from expanding
+		}
+		quoted.WriteRune(r)
+		if r == '\\' {
+			backslashes++
+		} else {
+			backslashes = 0
+		}
+	}
+	return quoted.String() + strings.Repeat(`\`, backslashes) + `"`
 }

@@ -53,13 +53,22 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	childIn, stdin, err1 := os.Pipe()
-	stdout, childOut, err2 := os.Pipe()
-	stderr, childErr, err3 := os.Pipe()
+	childIn, stdin, inErr := os.Pipe()
+	stdout, childOut, outErr := os.Pipe()
+	stderr, childErr, errErr := os.Pipe()
 	defer closeAll(childIn, childOut, childErr)
 	p := &Process{Stdin: stdin, Stdout: stdout, Stderr: stderr, exited: make(chan struct{})}
-	p.cmd = &exec.Cmd{Path: path, Args: spec.Command, Env: slices.Clone(spec.Env), Dir: spec.Dir, Stdin: childIn, Stdout: childOut, Stderr: childErr}
-	if err = errors.Join(err1, err2, err3); err == nil {
+	p.cmd = &exec.Cmd{
+		Path:   path,
+		Args:   spec.Command,
+		Env:    slices.Clone(spec.Env),
+		Dir:    spec.Dir,
+		Stdin:  childIn,
+		Stdout: childOut,
+		Stderr: childErr,
+	}
+	err = errors.Join(inErr, outErr, errErr)
+	if err == nil {
 		p.tree, err = startTree(p.cmd)
 	}
 	if err != nil {
@@ -79,13 +88,9 @@ func (spec Spec) Find() (string, error) {
 	name := spec.Command[0]
 	dirs := []string{""}
 	if filepath.Base(name) == name {
-		for _, variable := range spec.Env {
-			if key, value, _ := strings.Cut(variable, "="); strings.EqualFold(key, "PATH") {
-				dirs = slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool { return dir == "" })
-			}
-		}
+		dirs = spec.searchPath()
 	}
-	var failure error = &MissingError{name}
+	var failure error = &MissingError{Program: name}
 	for _, dir := range dirs {
 		candidate := filepath.Join(dir, name)
 		if !filepath.IsAbs(candidate) {
@@ -94,11 +99,22 @@ func (spec Spec) Find() (string, error) {
 		path, err := exec.LookPath(candidate)
 		if err == nil {
 			return path, nil
-		} else if errors.Is(err, os.ErrPermission) {
+		}
+		if errors.Is(err, os.ErrPermission) {
 			failure = fmt.Errorf("%s is not executable", candidate)
 		}
 	}
 	return "", failure
+}
+
+// searchPath returns the folders in the program's PATH or, if it has none, its working folder.
+func (spec Spec) searchPath() []string {
+	for _, variable := range slices.Backward(spec.Env) {
+		if name, value, _ := strings.Cut(variable, "="); strings.EqualFold(name, "PATH") {
+			return slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool { return dir == "" })
+		}
+	}
+	return []string{""}
 }
 
 // PID returns the program's process id.
@@ -148,9 +164,12 @@ func Run(ctx context.Context, spec Spec, input []byte, limit int64) (stdout, std
 	}
 	var out, errOut bytes.Buffer
 	done := Concurrently(
-		func() { _, _ = p.Stdin.Write(input); _ = p.Stdin.Close() }, // it need not read its input
-		func() { _, _ = io.CopyN(&out, p.Stdout, limit); _, _ = io.Copy(io.Discard, p.Stdout) },
-		func() { _, _ = io.CopyN(&errOut, p.Stderr, limit); _, _ = io.Copy(io.Discard, p.Stderr) },
+		func() {
+			_, _ = p.Stdin.Write(input) // it need not read its input
+			_ = p.Stdin.Close()
+		},
+		func() { readUpTo(&out, p.Stdout, limit) },
+		func() { readUpTo(&errOut, p.Stderr, limit) },
 	)
 	select {
 	case <-p.exited:
@@ -165,6 +184,12 @@ func Run(ctx context.Context, spec Spec, input []byte, limit int64) (stdout, std
 	_ = p.Stdin.Close()
 	p.Release(done)
 	return out.Bytes(), errOut.Bytes(), err
+}
+
+// readUpTo discards what lies beyond limit, so that the writer is not blocked.
+func readUpTo(into *bytes.Buffer, from io.Reader, limit int64) {
+	_, _ = io.CopyN(into, from, limit)
+	_, _ = io.Copy(io.Discard, from)
 }
 
 // Concurrently runs the functions and closes its result when all have returned.

@@ -17,11 +17,11 @@ import (
 // those that leave the process group, as browsers do.
 const markName = "PHI_MCP_PROCESS"
 
-// watchdog ends a process group, and whatever carries the mark $1, as soon as
+// watchdogScript ends a process group, and whatever carries the mark $1, as soon as
 // its input closes. The kernel closes that input if phi dies, so one script
 // serves an orderly stop and a SIGKILL alike. It is a shell because a library
 // must not run a second copy of the program that embeds it.
-const watchdog = `
+const watchdogScript = `
 trap '' HUP INT TERM PIPE
 read -r group; read -r _
 marked() {
@@ -46,21 +46,23 @@ exit 0
 
 // A tree is a program and its descendants.
 type tree struct {
-	group int
-	dog   *exec.Cmd
-	leash io.WriteCloser
+	group    int
+	watchdog *exec.Cmd
+	input    io.WriteCloser // the watchdog's; closing it ends the tree
 }
 
 func startTree(cmd *exec.Cmd) (*tree, error) {
 	mark := rand.Text()
-	t := &tree{dog: exec.Command("/bin/sh", "-c", watchdog, "phi-watchdog", mark)}
-	t.dog.Dir, t.dog.Env = "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
-	t.dog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	var err error
-	if t.leash, err = t.dog.StdinPipe(); err != nil {
+	watchdog := exec.Command("/bin/sh", "-c", watchdogScript, "phi-watchdog", mark)
+	watchdog.Dir = "/"
+	watchdog.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	input, err := watchdog.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
-	_ = t.dog.Start() // in an image with no shell, end kills the group itself
+	_ = watchdog.Start() // in an image with no shell, end kills the group itself
+	t := &tree{watchdog: watchdog, input: input}
 
 	// In a session of its own, a server is out of the reach of the terminal's
 	// Ctrl-C, and cannot write to the terminal.
@@ -71,13 +73,13 @@ func startTree(cmd *exec.Cmd) (*tree, error) {
 		return nil, err
 	}
 	t.group = cmd.Process.Pid
-	_, _ = fmt.Fprintln(t.leash, t.group)
+	_, _ = fmt.Fprintln(t.input, t.group)
 	return t, nil
 }
 
 func (t *tree) end() {
-	_ = t.leash.Close()
-	if t.dog.Wait() != nil && t.group != 0 {
+	_ = t.input.Close()
+	if err := t.watchdog.Wait(); err != nil && t.group != 0 {
 		_ = syscall.Kill(-t.group, syscall.SIGKILL)
 	}
 }
@@ -85,5 +87,6 @@ func (t *tree) end() {
 // Detach sets cmd up to outlive phi and whoever started phi.
 func Detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, markName+"=") })
+	isMark := func(variable string) bool { return strings.HasPrefix(variable, markName+"=") }
+	cmd.Env = slices.DeleteFunc(os.Environ(), isMark)
 }
