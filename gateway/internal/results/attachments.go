@@ -48,7 +48,7 @@ func fitting(blocks []rawjson.Object, room int) (n, total int) {
 	return len(blocks), total
 }
 
-// A group is one kind of attachment.
+// A group is one kind of block.
 type group struct {
 	noun     string
 	includes func(rawjson.Object) bool
@@ -58,6 +58,8 @@ var (
 	viewedGroup = group{noun: "image or audio block", includes: isViewed}
 	fileGroup   = group{noun: "embedded file", includes: isFile}
 	linkGroup   = group{noun: "resource link", includes: isLink}
+
+	textResourceGroup = group{noun: "embedded resource", includes: isTextResource}
 )
 
 func isFile(block rawjson.Object) bool { return !hasText(block) && !isLink(block) && !isViewed(block) }
@@ -115,6 +117,34 @@ func (s Shaper) holdBack(r Result, g group, kept, limit int) Result {
 		note += fmt.Sprintf(` In phi's tool "run", await result(%q) gives the array of all.`, id)
 	}
 	return r.Note(note + "\nNext page: " + readCall(id, kept))
+}
+
+func isTextResource(block rawjson.Object) bool {
+	return block.Text("type") == "resource" && hasText(block)
+}
+
+// sizeOfURIs counts what hosts show beside the text of embedded resources. The first URI is free.
+func (r Result) sizeOfURIs() (size int) {
+	for i, block := range textResourceGroup.in(r) {
+		if i > 0 {
+			size += len(payload(block).Get("uri"))
+		}
+	}
+	return size
+}
+
+// storeTextResources keeps what a preview would lose by joining several resources: which text is whose.
+func (s Shaper) storeTextResources(r Result, limit int) Result {
+	resources := textResourceGroup.in(r)
+	if len(resources) < 2 {
+		return r
+	}
+	id, err := s.Store.save(record{header: header{Limit: limit}, body: body{text: blocksAsJSON(resources)}})
+	if err != nil { // the preview says so
+		return r
+	}
+	joined := count(len(resources), textResourceGroup.noun)
+	return r.Note(fmt.Sprintf("The text joins %s. As JSON, with their URIs: %s", joined, readCall(id, 0)))
 }
 
 // pageOfBlocks reads stored attachments, whose offsets count blocks. A page has at least one, whatever its size.

@@ -55,6 +55,19 @@ func TestEveryKindOfBlockCountsAndPagesGiveThemAll(t *testing.T) {
 	}
 }
 
+func TestJoinedResourcesKeepTheirURIs(t *testing.T) {
+	blocks := make([]string, 2000)
+	for i := range blocks {
+		blocks[i] = fmt.Sprintf(`{"type":"resource","resource":{"uri":"file:///a/long/path/%d","text":"%[1]d"}}`, i)
+	}
+	s := newShaper(t)
+	preview := s.Shape(t.Context(), open(t, `{"content":[%s]}`, strings.Join(blocks, ",")), "", usualLimit)
+	expect(t, seen(preview), "joins 2000 embedded resources", "Cut after")
+	q := nextQuery(t, Text(preview.Notes()[0]))
+	q.JQ = `.[].resource | select(.text == "77").uri`
+	expect(t, seen(read(t, s, q)), "file:///a/long/path/77")
+}
+
 func TestStoredLinksAreSearchedAndFiltered(t *testing.T) {
 	s := newShaper(t)
 	id := nextQuery(t, s.Shape(t.Context(), links(t, 3000), "", usualLimit)).ID

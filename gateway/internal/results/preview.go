@@ -13,9 +13,9 @@ const (
 	// previewSize leaves room under 3,000 for a note that is added later, such as that of a restart.
 	previewSize = 2800
 	// The start and the end show what the text is like. More seldom holds what the model is after.
-	startOfText = 1000
-	startOfJSON = 600
-	endOfText   = 500
+	startOfText = 700
+	startOfJSON = 500
+	endOfText   = 350
 	// Under this limit, a preview names only the next call.
 	minLimitForHints = 1200
 	// A preview's parts keep this much even under a limit that is too small for them.

@@ -14,7 +14,7 @@ import (
 const (
 	pageNoteSize = 200
 	grepSize     = 6000
-	grepNoteSize = 300
+	grepNoteSize = 320
 )
 
 // A Query asks for part of a stored result.
@@ -59,7 +59,9 @@ func (s Shaper) readFiltered(ctx context.Context, b body, q Query, limit int) (R
 	switch {
 	case err != nil:
 		failure := failed(ctx, "jq", err)
-		failure.Cause += describeInput(v, limit)
+		if !isLimit(err) { // a filter that is only too slow needs no outline
+			failure.Cause += describeInput(v, limit)
+		}
 		return Result{}, failure.With(fault.Advice{ForModel: s.filterAdvice(q.ID, err)})
 	case isNothing(output):
 		nothing := Text(string(describeNothing(output)))

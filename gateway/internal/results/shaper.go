@@ -48,9 +48,10 @@ func (s Shaper) fit(r Result, limit int) Result {
 	if r.textIsCopy {
 		text = r.Text()
 	}
-	textChars := countChars(text)
+	textChars := countChars(text) + r.sizeOfURIs()
 	if textChars > limit {
 		r = s.fitAttachments(r, limit, limit-previewSize, linksInPreview)
+		r = s.storeTextResources(r, limit)
 		return s.preview(r, body{text: b.text, structured: r.Structured()}, limit)
 	}
 	r = s.fitAttachments(r, limit, limit-textChars, limit-textChars)

@@ -14,7 +14,7 @@ import (
 
 const (
 	maxDepth   = 32
-	maxFields  = 30_000 // in all; with maxDepth it bounds the memory, whatever the input's size
+	maxShapes  = 30_000 // it bounds the memory, whatever the input's size
 	maxWordLen = 24
 	longString = 200
 )
@@ -22,12 +22,18 @@ const (
 // A scanner reads JSON in one pass, and keeps only its shape.
 type scanner struct {
 	in     *jsontext.Decoder
-	fields int
+	shapes int
 }
 
 func scan(raw []byte) (*shape, error) {
 	root := new(shape)
 	return root, new(scanner).readDocument(raw, root, 0)
+}
+
+// mayGrow counts one more shape, and reports whether there is room for it.
+func (sc *scanner) mayGrow() bool {
+	sc.shapes++
+	return sc.shapes <= maxShapes
 }
 
 // readDocument may be called while another is being read, for the JSON in a string.
@@ -51,7 +57,7 @@ func (sc *scanner) readValue(s *shape, depth int) error {
 	if kind == '{' && depth < maxDepth {
 		return sc.readObject(s, depth)
 	}
-	if kind == '[' && depth < maxDepth {
+	if kind == '[' && depth < maxDepth && (s.array != nil || sc.mayGrow()) {
 		return sc.readArray(s, depth)
 	}
 	value, err := sc.in.ReadValue()
@@ -144,8 +150,7 @@ func (sc *scanner) readMember(o *object, depth int) error {
 	}
 	name, _ := jsonscan.Unquote(quotedName)
 	f := o.find(string(name))
-	if f == nil && sc.fields < maxFields {
-		sc.fields++
+	if f == nil && sc.mayGrow() {
 		o.add(&field{name: string(name)})
 		f = o.find(string(name)) // adding it may have made a table
 	}

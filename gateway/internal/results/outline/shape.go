@@ -8,6 +8,8 @@ const (
 	maxKeys = 200
 	// So is one with this many, if its values are objects that are alike.
 	minTableKeys = 10
+	// And so are merged objects with this many, if each has few of them and all values are plain and of one type.
+	minRareKeys = 30
 )
 
 // A shape merges all the values that were seen in one place.
@@ -35,7 +37,7 @@ type object struct {
 	mostKeys int // in one of them
 	fields   []*field
 	byName   map[string]*field
-	// A table has one field, which merges all its values and is named after its first key.
+	// A table has one field, which merges all its values and is named after one of its keys.
 	isTable    bool
 	incomplete bool // keys were dropped to bound memory
 
@@ -90,11 +92,11 @@ func (o *object) makeTable() {
 	if len(o.fields) == 0 {
 		return
 	}
-	first := o.fields[0]
-	for _, f := range o.fields[1:] {
-		first.merge(&f.shape)
+	all := &field{name: o.fields[len(o.fields)/2].name} // the first key is often unlike the rest
+	for _, f := range o.fields {
+		all.merge(&f.shape)
 	}
-	o.fields = []*field{first}
+	o.fields = []*field{all}
 	o.byName = nil
 	o.isTable = true
 }
@@ -102,7 +104,7 @@ func (o *object) makeTable() {
 // findTables makes a table of each object whose values are alike.
 func (s *shape) findTables() {
 	for _, found := range s.objects("") {
-		if found.valuesAreAlike() {
+		if found.valuesAreAlike() || found.keysAreRare() {
 			found.makeTable()
 		}
 		for _, f := range found.fields {
@@ -128,6 +130,23 @@ func (o *object) valuesAreAlike() bool {
 		}
 	}
 	return total >= 3*len(distinct)
+}
+
+// keysAreRare reports whether o merges objects that each name a few of many things, as lists of dependencies do.
+func (o *object) keysAreRare() bool {
+	if len(o.fields) < minRareKeys {
+		return false
+	}
+	uses := 0
+	for _, f := range o.fields {
+		sameType := f.hasNumber == o.fields[0].hasNumber && f.hasBoolean == o.fields[0].hasBoolean
+		isCommon := 2*f.count > o.count
+		if f.containers() > 0 || !sameType || isCommon {
+			return false
+		}
+		uses += f.count
+	}
+	return 10*uses < o.count*len(o.fields)
 }
 
 func (s *shape) addWord(quoted string) {
