@@ -23,6 +23,7 @@ type Output struct {
 	file       *os.File
 	isTerminal bool
 	colour     bool
+	maxWidth   int // 0 for none
 	written    atomic.Bool
 }
 
@@ -45,8 +46,14 @@ func (o *Output) Width() int {
 	if err != nil || columns == 0 {
 		columns, _ = strconv.Atoi(os.Getenv("COLUMNS"))
 	}
-	return max(columns, 0)
+	if columns <= 0 || 0 < o.maxWidth && o.maxWidth < columns {
+		return o.maxWidth
+	}
+	return columns
 }
+
+// LimitWidth caps Width, also for a pipe.
+func (o *Output) LimitWidth(columns int) { o.maxWidth = columns }
 
 func (o *Output) write(text string) {
 	o.written.Store(true)

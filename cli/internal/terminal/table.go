@@ -10,6 +10,8 @@ const (
 
 	// narrowestColumn is the width below which wrapping a column would make it unreadable.
 	narrowestColumn = 8
+	// longestUnbroken is the width over which a word, such as a path, is broken as readily as a sentence.
+	longestUnbroken = 24
 )
 
 // Table prints rows in columns. To fit the terminal it wraps the widest columns, and so loses no text.
@@ -17,9 +19,9 @@ func (o *Output) Table(rows []Row) { o.TableWithNotes(rows, func(int) {}) }
 
 // TableWithNotes is Table, and calls after with each row's index, so that notes can be printed under that row.
 func (o *Output) TableWithNotes(rows []Row, after func(row int)) {
-	widths := naturalWidths(rows)
+	widths := measure(rows, Columns)
 	if limit := o.Width(); limit > 0 {
-		shrink(widths, limit)
+		fit(rows, widths, limit)
 	}
 	for i, row := range rows {
 		o.write(o.render(row, widths))
@@ -27,32 +29,66 @@ func (o *Output) TableWithNotes(rows []Row, after func(row int)) {
 	}
 }
 
-func naturalWidths(rows []Row) []int {
+// RoomBeside returns how wide one more column could be without wrapping the table, up to wanted.
+func (o *Output) RoomBeside(rows []Row, wanted int) int {
+	if o.Width() == 0 {
+		return wanted
+	}
+	room := o.Width()
+	for _, width := range measure(rows, Columns) {
+		room -= width + len(gap)
+	}
+	return max(0, min(room, wanted))
+}
+
+// measure returns the greatest width in each column.
+func measure(rows []Row, width func(text string) int) []int {
 	var widths []int
 	for _, row := range rows {
 		for column, cell := range row {
 			if column == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[column] = max(widths[column], Columns(cell.printable()))
+			widths[column] = max(widths[column], width(cell.printable()))
 		}
 	}
 	return widths
 }
 
-// shrink narrows the widest column until the table fits.
-func shrink(widths []int, limit int) {
+// fit narrows columns until the table fits: first as far as whole words allow, and then further.
+func fit(rows []Row, widths []int, limit int) {
+	wordWidths := measure(rows, func(text string) int { return min(longestWord(text), longestUnbroken) })
+	shrink(widths, wordWidths, limit)
+	shrink(widths, slices.Repeat([]int{narrowestColumn}, len(widths)), limit)
+}
+
+func longestWord(text string) int {
+	longest := 0
+	indent := len(text) - len(strings.TrimLeft(text, " "))
+	for word := range strings.FieldsSeq(text) {
+		longest = max(longest, indent+Columns(word))
+	}
+	return longest
+}
+
+// shrink narrows the widest column that is over its floor, again and again, until the table fits.
+func shrink(widths, floors []int, limit int) {
 	total := -len(gap)
 	for column := range widths {
 		widths[column] = min(widths[column], limit)
 		total += widths[column] + len(gap)
 	}
 	for ; total > limit; total-- {
-		widest := slices.Max(widths)
-		if widest <= narrowestColumn {
+		widest := -1
+		for column, width := range widths {
+			if width > floors[column] && (widest < 0 || width > widths[widest]) {
+				widest = column
+			}
+		}
+		if widest < 0 {
 			return
 		}
-		widths[slices.Index(widths, widest)]--
+		widths[widest]--
 	}
 }
 
