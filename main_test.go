@@ -31,23 +31,28 @@ func TestMain(m *testing.M) {
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script", UpdateScripts: *update, RequireUniqueNames: true,
-		Setup: func(env *testscript.Env) error {
-			env.Cd = filepath.Join(env.WorkDir, "project")
-			env.Setenv("HOME", env.WorkDir)
-			env.Setenv("GORACE", os.Getenv("GORACE"))
-			return os.MkdirAll(env.Cd, 0o700)
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			// phi ARG… must succeed; status N ARG… runs it for an exact status.
-			"status": func(ts *testscript.TestScript, _ bool, args []string) {
-				exit, _ := errors.AsType[*exec.ExitError](ts.Exec("phi", args[1:]...))
-				if exit == nil || fmt.Sprint(exit.ExitCode()) != args[0] {
-					ts.Fatalf("want exit status %s, got %v", args[0], exit)
-				}
-			},
-		},
+		Dir:                "testdata/script",
+		UpdateScripts:      *update,
+		RequireUniqueNames: true,
+		Setup:              startInProject,
+		Cmds:               map[string]func(*testscript.TestScript, bool, []string){"status": runForStatus},
 	})
+}
+
+// startInProject makes a script's folder the user's home, and starts the script in a project there.
+func startInProject(env *testscript.Env) error {
+	env.Cd = filepath.Join(env.WorkDir, "project")
+	env.Setenv("HOME", env.WorkDir)
+	env.Setenv("GORACE", os.Getenv("GORACE"))
+	return os.MkdirAll(env.Cd, 0o700)
+}
+
+// runForStatus is the scripts' `status N ARG…`: it runs phi, which must fail with exactly that status.
+func runForStatus(ts *testscript.TestScript, _ bool, args []string) {
+	exit, _ := errors.AsType[*exec.ExitError](ts.Exec("phi", args[1:]...))
+	if exit == nil || fmt.Sprint(exit.ExitCode()) != args[0] {
+		ts.Fatalf("want exit status %s, got %v", args[0], exit)
+	}
 }
 
 var has = fake.Has
@@ -57,7 +62,9 @@ const oneServer = `{"servers": {"s": {"command": [FAKE]}}}`
 // phi prepares `phi mcp …` for the user whose home it is.
 func phi(home fake.Home, args ...string) *exec.Cmd {
 	cmd := exec.Command("phi", append([]string{"mcp"}, args...)...)
-	cmd.Dir, cmd.Env = home.Dir, append(os.Environ(), "HOME="+home.Dir, "XDG_CONFIG_HOME=", "NO_COLOR=", "TERM=xterm", "BROWSER=browser")
+	cmd.Dir = home.Dir
+	cmd.Env = append(os.Environ(),
+		"HOME="+home.Dir, "XDG_CONFIG_HOME=", "NO_COLOR=", "COLUMNS=", "TERM=xterm", "BROWSER=browser")
 	return cmd
 }
 

@@ -6,113 +6,172 @@ import (
 	"os"
 	"strings"
 
-	"github.com/urfave/cli/v2"
-
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/cli/internal/pasted"
 	"github.com/phi/phi/lazypool"
 )
 
 func addCommand() command {
 	return command{
-		name: "add", args: "NAME -- COMMAND [ARG…] | NAME URL | PRESET", summary: "Add a server", run: add, minArgs: 1, maxArgs: many,
-		help: "Write a secret as '${VARIABLE}', in single quotes, to keep its value out of the file.",
+		name:    "add",
+		args:    "NAME [-- COMMAND [ARG…] | URL | JSON]",
+		summary: "Add a server",
+		help: "NAME alone adds a preset. JSON is an entry as a README gives it, with or without its wrapper.\n" +
+			"Write a secret as '${VARIABLE}', in single quotes, to keep its value out of the file.",
 		examples: []string{
 			"add files -- npx -y @modelcontextprotocol/server-filesystem .",
 			"add tracker https://example.com/mcp --header 'Authorization: Bearer ${TOKEN}'",
+			`add time '{"command": "uvx", "args": ["mcp-server-time"]}'`,
 			"add playwright --enable",
 		},
-		flags: []cli.Flag{
-			configFlag(), jsonFlag(), boolFlag("project", "add it to the project's .phi/mcp.json"),
-			&cli.StringSliceFlag{Name: "env", Aliases: []string{"e"}, Usage: "set `NAME=VALUE` for the program; NAME alone passes on your own"},
-			&cli.StringSliceFlag{Name: "header", Aliases: []string{"H"}, Usage: "send the header `'NAME: VALUE'`"},
+		minArgs: 1,
+		maxArgs: many,
+		flags: layerFlags(
+			listFlag("env", "set `NAME=VALUE` for the program; NAME alone passes on your own", "e"),
+			listFlag("header", "send the header `'NAME: VALUE'`", "H"),
 			stringFlag("transport", "`KIND` is stdio, http or sse; by default it follows from the rest"),
 			stringFlag("description", "show the model `TEXT` beside the name"),
 			boolFlag("shared", "run one process for all your gateways and commands"),
 			boolFlag("enable", "enable a preset at once"),
-		},
+		),
+		run:      add,
+		complete: completePresets,
 	}
 }
 
 func add(s *session) error {
-	name := s.arg()
-	entry, err := newEntry(s, name, s.args[1:])
+	name, entry, err := entryFromArgs(s)
 	if err != nil {
+		return err
+	}
+	if err := applyEntryFlags(s, &entry); err != nil {
 		return err
 	}
 	if err := entry.Check(name); err != nil {
 		return usageError("cannot add %q: %v", name, err)
 	}
 	path, err := s.fileToEdit()
-	if err == nil {
-		err = s.edit(path, func(e *config.Editor) error { return e.Add(name, entry) })
-	}
-	if errors.Is(err, config.ErrExists) {
-		return fmt.Errorf("%s has a server %q already; choose another name, or run %s first", path, name, lazypool.Command("remove", name))
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
-	server := entry.Settle(name)
-	next := "Check it with " + lazypool.Command("doctor", name) + "."
-	if project := s.source.Load().Project; project != nil && project.Path == path && !project.Trusted {
-		next = "That file is not trusted yet; review it with `phi mcp trust`."
-	} else if server.Disabled {
-		next = "It is disabled; enable it with " + lazypool.Command("enable", name) + "."
+	err = s.edit(path, func(e *config.Editor) error { return e.Add(name, entry) })
+	if errors.Is(err, config.ErrExists) {
+		return fmt.Errorf("%s has a server %q already; choose another name, or run %s first",
+			path, name, lazypool.Command("remove", name))
 	}
-	warnUnset(s, server)
-	return s.done(change{name, path, true}, "Added %s to %s. %s", name, path, next)
+	if err != nil {
+		return err
+	}
+	s.warnOfEntry(path, name, entry)
+	result := change{Name: name, File: path, Changed: true}
+	return s.done(result, "Added %s to %s. %s", name, path, stepAfterAdding(s, path, entry.Settle(name)))
 }
 
-func warnUnset(s *session, server *config.Server) {
-	if _, err := server.Expand(); err != nil {
-		s.err.Line("%s will not start while %v.", server.Name, err)
+func stepAfterAdding(s *session, path string, server *config.Server) string {
+	project := s.source.Load().Project
+	switch {
+	case project != nil && project.Path == path && !project.Trusted:
+		return "That file is not trusted yet; review it with `phi mcp trust`."
+	case server.Disabled:
+		return "It is disabled; enable it with " + lazypool.Command("enable", server.Name) + "."
 	}
+	return "Check it with " + lazypool.Command("doctor", server.Name) + "."
 }
 
-func newEntry(s *session, name string, rest []string) (config.Entry, error) {
-	entry := config.Entry{Description: s.String("description"), Transport: s.String("transport")}
-	switch _, preset := config.FindPreset(name); {
-	case len(rest) == 0 && !preset:
-		return entry, usageError("%q is no preset (see `phi mcp presets`); give its command after --, or its URL", name)
+func isURL(word string) bool {
+	return strings.HasPrefix(word, "http://") || strings.HasPrefix(word, "https://")
+}
+
+// entryFromArgs returns the server's name and what it runs or reaches.
+func entryFromArgs(s *session) (string, config.Entry, error) {
+	name, rest := s.args[0], s.args[1:]
+	switch {
+	case len(rest) == 0 && pasted.Looks(name):
+		return pastedEntry(s, "", name)
 	case len(rest) == 0:
-		entry.Enabled = new(config.Switch(s.Bool("enable")))
-	case len(rest) == 1 && (strings.HasPrefix(rest[0], "http://") || strings.HasPrefix(rest[0], "https://")):
-		entry.URL = rest[0]
-	default:
-		entry.Command = rest[:1]
-		if len(rest) > 1 {
-			entry.Args = rest[1:]
-		}
-		if _, err := os.Stat(rest[0]); err != nil && len(rest) == 1 && strings.Contains(rest[0], " ") && !strings.ContainsAny(strings.Fields(rest[0] + " .")[0], `/\`) {
-			return entry, usageError("the command is a whole command line in quotes; leave the quotes out")
-		}
+		entry, err := presetEntry(name, s.Bool("enable"))
+		return name, entry, err
+	case pasted.Looks(rest[0]) && len(rest) > 1:
+		return "", config.Entry{}, usageError("put the JSON in single quotes, as one argument")
+	case pasted.Looks(rest[0]):
+		return pastedEntry(s, name, rest[0])
+	case len(rest) == 1 && isURL(rest[0]):
+		return name, config.Entry{URL: rest[0]}, nil
+	case len(rest) == 1 && isWholeCommandLine(rest[0]):
+		return "", config.Entry{}, usageError("the command is a whole command line in quotes; leave the quotes out")
+	case len(rest) == 1:
+		return name, config.Entry{Command: rest}, nil
+	}
+	return name, config.Entry{Command: rest[:1], Args: rest[1:]}, nil
+}
+
+func presetEntry(name string, enabled bool) (config.Entry, error) {
+	if _, found := config.FindPreset(name); !found {
+		return config.Entry{}, usageError(
+			"%q is no preset (see `phi mcp presets`); give its command after --, or its URL", name)
+	}
+	return config.Entry{Enabled: new(config.Switch(enabled))}, nil
+}
+
+// pastedEntry takes the name from the JSON if none is given.
+func pastedEntry(s *session, name, text string) (string, config.Entry, error) {
+	server, err := pasted.Read(text, name)
+	if err != nil {
+		return "", config.Entry{}, usageError("%v", err)
+	}
+	if name == "" {
+		name = server.Name
+	}
+	if name == "" {
+		return "", config.Entry{}, usageError("the JSON gives the server no name; write `phi mcp add NAME JSON`")
+	}
+	for _, warning := range server.Unknown {
+		s.err.Line("Left out: %s. If it limits the server's tools, see `phi mcp deny --help`.", warning)
+	}
+	return name, server.Entry, nil
+}
+
+// isWholeCommandLine tells "npx -y thing" from a path that has a space in it.
+func isWholeCommandLine(word string) bool {
+	first, _, hasSpace := strings.Cut(strings.TrimSpace(word), " ")
+	_, err := os.Stat(word)
+	return hasSpace && err != nil && !strings.ContainsAny(first, `/\`)
+}
+
+func applyEntryFlags(s *session, entry *config.Entry) error {
+	if s.IsSet("description") {
+		entry.Description = s.String("description")
+	}
+	if s.IsSet("transport") {
+		entry.Transport = s.String("transport")
 	}
 	if s.Bool("shared") {
 		entry.Shared = new(config.Switch(true))
 	}
 	for _, pair := range s.StringSlice("env") {
-		key, value, given := strings.Cut(pair, "=")
-		if !given {
-			value = "${" + key + "}"
+		name, value, hasValue := strings.Cut(pair, "=")
+		if name == "" || entry.URL != "" {
+			return usageError("--env takes NAME=VALUE, and goes with a command; a URL takes --header")
 		}
-		if key == "" || entry.URL != "" {
-			return entry, usageError("--env takes NAME=VALUE, and goes with a command; a URL takes --header")
+		if !hasValue {
+			value = "${" + name + "}"
 		}
-		entry.Env = with(entry.Env, key, value)
+		entry.Env = withValue(entry.Env, name, value)
 	}
 	for _, pair := range s.StringSlice("header") {
 		at := strings.IndexAny(pair, ":=")
 		if at < 1 || entry.Command != nil {
-			return entry, usageError("--header takes 'NAME: VALUE', and goes with a URL; a command takes --env")
+			return usageError("--header takes 'NAME: VALUE', and goes with a URL; a command takes --env")
 		}
-		entry.Headers = with(entry.Headers, strings.TrimSpace(pair[:at]), strings.TrimSpace(pair[at+1:]))
+		entry.Headers = withValue(entry.Headers, strings.TrimSpace(pair[:at]), strings.TrimSpace(pair[at+1:]))
 	}
-	return entry, nil
+	return nil
 }
 
-func with(values map[string]config.Text, key, value string) map[string]config.Text {
+func withValue(values map[string]config.Text, name, value string) map[string]config.Text {
 	if values == nil {
 		values = map[string]config.Text{}
 	}
-	values[key] = config.Text(value)
+	values[name] = config.Text(value)
 	return values
 }

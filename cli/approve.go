@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,13 +13,25 @@ import (
 	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/cli/internal/terminal"
+	"github.com/phi/phi/lazypool"
 )
 
 func approveCommand() command {
 	return command{
-		name: "approve", args: "NAME", summary: "Review and accept changes to a pinned server's tools", run: approve, minArgs: 1, maxArgs: 1,
-		examples: []string{"approve github"}, flags: []cli.Flag{configFlag(), jsonFlag(), yesFlag("accept the changes without asking")},
+		name:     "approve",
+		args:     "NAME",
+		summary:  "Review and accept changes to a pinned server's tools",
+		examples: []string{"approve github"},
+		minArgs:  1,
+		maxArgs:  1,
+		flags:    []cli.Flag{configFlag(), jsonFlag(), yesFlag("accept the changes without asking")},
+		run:      approve,
 	}
+}
+
+type approval struct {
+	Approved    bool         `json:"approved"`
+	Differences []difference `json:"differences"`
 }
 
 type difference struct {
@@ -33,57 +46,67 @@ func approve(s *session) error {
 	case err != nil:
 		return err
 	case !entry.Pin:
-		return fmt.Errorf(`%s is not pinned; set "pin": true in its entry in %s`, entry.Name, entry.File)
+		return fmt.Errorf("%s is not pinned; %s pins it", entry.Name, lazypool.Command("set", entry.Name, "pin", "true"))
 	case config.Off():
 		return errOff
 	}
-	listing, err := s.openServers(c).pool.Server(entry.Name).Live(s.ctx, nil, time.Time{})
+	servers := s.openServers(c)
+	if decision := servers.judge.Start(entry); decision.Denied() {
+		return errors.New(decision.Cause(fmt.Sprintf("The server %q", entry.Name)))
+	}
+	listing, err := servers.pool.Server(entry.Name).Live(s.ctx, nil, time.Time{})
 	if err != nil {
 		return err
 	}
-	pins := catalog.OpenPins(s.source.Home, entry)
+	pins := servers.judge.Pins(entry)
 	accepted, err := pins.Load(s.ctx, listing)
 	if err != nil {
 		return err
 	}
-	differences := compare(accepted, listing)
-	to := s.textOut()
-	for _, d := range differences {
-		to.Table([]terminal.Row{{terminal.Yellow.Cell(d.Change + ":"), terminal.Plain.Cell(d.Tool)}})
-		to.Print("%s", d.Diff)
-	}
+
+	differences := compareWithPins(accepted, listing)
 	if len(differences) > 0 {
-		if err = s.confirmOrFail("Approve these changes?"); err == nil {
+		printDifferences(s.textOut(), differences)
+		err = s.confirmOrFail("Approve these changes?")
+		if err == nil {
 			err = pins.Approve(listing)
 		}
 	}
-	report(s, struct {
-		Approved    bool         `json:"approved"`
-		Differences []difference `json:"differences"`
-	}{err == nil, differences}, func() {
-		if err == nil {
+	result := approval{Approved: err == nil, Differences: differences}
+	report(s, result, func() {
+		if result.Approved {
 			s.out.Line("All tools of %s are approved.", entry.Name)
 		}
 	})
 	return err
 }
 
-func compare(accepted catalog.Accepted, l *catalog.Listing) []difference {
+func compareWithPins(accepted catalog.Accepted, listing *catalog.Listing) []difference {
 	differences := []difference{}
-	for _, tool := range l.Tools {
+	for _, tool := range listing.Tools {
 		if accepted.Covers(&tool) {
 			continue
 		}
-		change, before := "new", ""
-		if accepted[tool.Name] != nil {
-			change, before = "changed", catalog.Spell(accepted[tool.Name])
+		d := difference{Tool: tool.Name, Change: "new"}
+		before := ""
+		if pinned := accepted[tool.Name]; pinned != nil {
+			d.Change = "changed"
+			before = catalog.Spell(pinned)
 		}
-		differences = append(differences, difference{tool.Name, change, udiff.Unified("approved", "now", before, catalog.Spell(tool.Definition))})
+		d.Diff = udiff.Unified("approved", "now", before, catalog.Spell(tool.Definition))
+		differences = append(differences, d)
 	}
 	for _, name := range slices.Sorted(maps.Keys(accepted)) {
-		if l.Tool(name) == nil {
+		if listing.Tool(name) == nil {
 			differences = append(differences, difference{Tool: name, Change: "removed"})
 		}
 	}
 	return differences
+}
+
+func printDifferences(to *terminal.Output, differences []difference) {
+	for _, d := range differences {
+		to.Cells(terminal.Yellow.Cell(d.Change+":"), terminal.Plain.Cell(d.Tool))
+		to.Print("%s", d.Diff)
+	}
 }

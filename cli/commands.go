@@ -18,11 +18,13 @@ func commandGroups() []commandGroup {
 			presetsCommand(),
 		}},
 		{title: "Manage servers", commands: []command{
-			listCommand(),
+			listCommand().alias("ls"),
+			getCommand(),
 			addCommand(),
-			removeCommand(),
-			enableCommand(true),
-			enableCommand(false),
+			setCommand(),
+			removeCommand().alias("rm"),
+			enableCommand(),
+			disableCommand(),
 			loginCommand(),
 			logoutCommand(),
 		}},
@@ -33,8 +35,10 @@ func commandGroups() []commandGroup {
 			callCommand(),
 		}},
 		{title: "Control what may run", commands: []command{
-			ruleCommand("allow"),
-			ruleCommand("deny"),
+			rulesCommand(),
+			allowCommand(),
+			askCommand(),
+			denyCommand(),
 			trustCommand(),
 			approveCommand(),
 		}},
@@ -42,6 +46,7 @@ func commandGroups() []commandGroup {
 			statusCommand(),
 			restartCommand(),
 			doctorCommand(),
+			callsCommand(),
 			logsCommand(),
 			statsCommand(),
 			stopCommand(),
@@ -50,6 +55,7 @@ func commandGroups() []commandGroup {
 			serveCommand(),
 			completionCommand(),
 			schemaCommand(),
+			versionCommand(),
 			completeCommand(),
 			demoServerCommand(),
 			backgroundCommand(),
@@ -60,7 +66,27 @@ func commandGroups() []commandGroup {
 func commands() []command {
 	var all []command
 	for _, group := range commandGroups() {
-		all = slices.Concat(all, group.commands)
+		all = append(all, group.commands...)
 	}
 	return all
+}
+
+// findCommand returns the command of that name or alias, or nil.
+func findCommand(all []command, name string) *command {
+	i := slices.IndexFunc(all, func(c command) bool { return c.isNamed(name) })
+	if i < 0 {
+		return nil
+	}
+	return &all[i]
+}
+
+// commandNames leaves out the commands that only phi itself runs.
+func commandNames(all []command) []string {
+	var names []string
+	for _, c := range all {
+		if !c.hidden {
+			names = append(names, c.name)
+		}
+	}
+	return names
 }

@@ -3,33 +3,63 @@ package cli
 import (
 	"fmt"
 
-	"github.com/urfave/cli/v2"
-
 	"github.com/phi/phi/catalog/config"
 )
 
-func enableCommand(on bool) command {
-	name, summary := "enable", "Turn a server on"
-	if !on {
-		name, summary = "disable", "Turn a server off, keeping its entry"
-	}
+func enableCommand() command {
 	return command{
-		name: name, args: "NAME", summary: summary, minArgs: 1, maxArgs: 1, examples: []string{name + " playwright"},
-		flags: []cli.Flag{configFlag(), jsonFlag()},
-		run: func(s *session) error {
-			c, entry, err := s.server(s.arg())
-			if _, preset := config.FindPreset(s.arg()); err != nil && c != nil && preset && on {
-				return fmt.Errorf("that preset is not added yet; run `phi mcp add %s --enable`", s.arg())
-			} else if err != nil {
-				return err
-			}
-			if err := s.edit(entry.File, func(e *config.Editor) error { return e.SetEnabled(entry.Name, on) }); err != nil {
-				return err
-			}
-			if on {
-				warnUnset(s, entry)
-			}
-			return s.done(change{entry.Name, entry.File, entry.Disabled == on}, "%s is %sd.", entry.Name, name)
-		},
+		name:     "enable",
+		args:     "NAME",
+		summary:  "Turn a server on",
+		examples: []string{"enable playwright"},
+		minArgs:  1,
+		maxArgs:  1,
+		flags:    layerFlags(),
+		run:      enable,
 	}
+}
+
+func disableCommand() command {
+	return command{
+		name:     "disable",
+		args:     "NAME",
+		summary:  "Turn a server off, keeping its entry",
+		examples: []string{"disable playwright"},
+		minArgs:  1,
+		maxArgs:  1,
+		flags:    layerFlags(),
+		run:      func(s *session) error { return setEnabled(s, false) },
+	}
+}
+
+func enable(s *session) error {
+	name := s.arg()
+	c, err := s.loadConfig()
+	_, isPreset := config.FindPreset(name)
+	if err == nil && isPreset && c.Server(name) == nil && !s.namesLayer() {
+		return fmt.Errorf("that preset is not added yet; run `phi mcp add %s --enable`", name)
+	}
+	return setEnabled(s, true)
+}
+
+func setEnabled(s *session, on bool) error {
+	name := s.arg()
+	path, err := s.fileOf(name)
+	if err != nil {
+		return err
+	}
+	var before config.Entry
+	err = s.editEntry(path, name, func(e *config.Editor, entry config.Entry) error {
+		before = entry
+		return e.SetEnabled(name, on)
+	})
+	if err != nil {
+		return err
+	}
+	result := change{Name: name, File: path, Changed: before.Settle(name).Disabled == on}
+	if !on {
+		return s.done(result, "%s is disabled.", name)
+	}
+	s.warnOfEntry(path, name, before)
+	return s.done(result, "%s is enabled.", name)
 }

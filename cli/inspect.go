@@ -9,27 +9,44 @@ import (
 
 func inspectCommand() command {
 	return command{
-		name: "inspect", args: "SERVER TOOL", summary: "Show a tool's parameters, as a model sees them", run: browse(inspect), minArgs: 1, maxArgs: 2,
+		name:     "inspect",
+		args:     "SERVER TOOL",
+		summary:  "Show a tool's parameters, as a model sees them",
 		examples: []string{"inspect files edit_file", "inspect files edit_file --expand edits"},
+		minArgs:  1,
+		maxArgs:  2,
 		flags: []cli.Flag{
-			configFlag(), boolFlag("json", "print the server's own definition"),
+			configFlag(),
+			boolFlag("json", "print the server's own definition"),
 			stringFlag("expand", "open the parameter at `PATH`, or everything for '*'"),
 		},
+		run:      inspect,
+		complete: completeCall,
 	}
 }
 
-func inspect(s *session, g *gateway.Gateway) error {
-	server, tool, _, err := toolNames(s.source.Load(), s.args)
+func inspect(s *session) error {
+	tool, err := lookUpTool(s)
 	if err != nil {
 		return err
 	}
-	found, err := g.Lookup(s.ctx, server, tool)
+	summary, err := summarize.Tool(tool.Definition, s.String("expand"))
 	if err != nil {
 		return err
 	}
-	summary, err := summarize.Tool(found.Definition, s.String("expand"))
-	if err == nil {
-		report(s, found.Definition, func() { s.out.Line("%s", summary) })
+	report(s, tool.Definition, func() { s.out.Line("%s", summary) })
+	return nil
+}
+
+// lookUpTool returns the tool that the arguments start with.
+func lookUpTool(s *session) (gateway.Entry, error) {
+	g, err := s.gateway(gateway.Options{})
+	if err != nil {
+		return gateway.Entry{}, err
 	}
-	return err
+	request, _, err := cutToolName(s.source.Load(), s.args)
+	if err != nil {
+		return gateway.Entry{}, err
+	}
+	return g.Lookup(s.ctx, request.Server, request.Tool)
 }

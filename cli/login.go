@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -38,7 +37,7 @@ func login(s *session) error {
 	}
 	server := s.openServers(c).pool.Server(entry.Name)
 	if _, failure := server.Status(); failure != nil {
-		return errors.New(forPerson(failure.Error()))
+		return failure
 	}
 	pasted := make(chan string, 1)
 	err = server.Login(s.ctx, func(address string) {

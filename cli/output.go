@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"regexp"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -62,6 +62,15 @@ func target(process config.Process) string {
 	return strings.Join(words, " ")
 }
 
+// shortPath writes the home folder as ~, to save room in a table.
+func (s *session) shortPath(path string) string {
+	separator := string(filepath.Separator)
+	if rest, inHome := strings.CutPrefix(path, filepath.Dir(s.source.Home)+separator); inHome {
+		return "~" + separator + rest
+	}
+	return path
+}
+
 // quoteIfNeeded quotes a word only if a reader could not otherwise tell where it ends.
 func quoteIfNeeded(word string) string {
 	if word == "" || strings.ContainsAny(word, " \t\n\"'") {
@@ -104,15 +113,4 @@ func ago(t time.Time) string {
 	default:
 		return count(int(age.Hours()/24), "day") + " ago"
 	}
-}
-
-// forPerson rewords advice that was written for a model. The text may be a
-// server's own error, so it touches only sentences that are phi's.
-func forPerson(text string) string {
-	text = regexp.MustCompile(`mcp_list \{"server": "([^"]*)"\}`).ReplaceAllString(text, "`phi mcp tools $1`")
-	text = regexp.MustCompile("The user ((?:can|must) (?:[a-z ]+`phi mcp |correct that file))").ReplaceAllString(text, "You $1")
-	return strings.NewReplacer(
-		" Only the user can change that.", "", " Do not try it again unless they ask.", "",
-		"mcp_list {server}", "`phi mcp tools`", "mcp_list {}", "`phi mcp list`",
-	).Replace(text)
 }

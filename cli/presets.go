@@ -11,28 +11,38 @@ import (
 
 func presetsCommand() command {
 	return command{
-		name: "presets", summary: "Show the servers that can be added by name", run: presets,
-		examples: []string{"presets"}, flags: []cli.Flag{jsonFlag()},
+		name:     "presets",
+		summary:  "Show the servers that can be added by name",
+		examples: []string{"presets"},
+		flags:    []cli.Flag{jsonFlag()},
+		run:      showPresets,
 	}
 }
 
-func presets(s *session) error {
-	type preset struct {
-		Name        string   `json:"name"`
-		Description string   `json:"description"`
-		Variables   []string `json:"variables"`
-		Target      string   `json:"target"`
+type listedPreset struct {
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Variables   []string `json:"variables"`
+	Target      string   `json:"target"`
+}
+
+func showPresets(s *session) error {
+	var result struct {
+		Presets []listedPreset `json:"presets"`
 	}
-	var all []preset
 	rows := []terminal.Row{terminal.Faint.Row("PRESET", "WHAT IT DOES", "VARIABLES")}
-	for _, p := range config.Presets {
-		process := p.Settle(p.Name).Process
-		all = append(all, preset{p.Name, p.Description, append([]string{}, process.Variables()...), target(process)})
-		rows = append(rows, terminal.Plain.Row(p.Name, p.Description, strings.Join(process.Variables(), " ")))
+	for _, preset := range config.Presets {
+		process := preset.Settle(preset.Name).Process
+		listed := listedPreset{
+			Name:        preset.Name,
+			Description: preset.Description,
+			Variables:   append([]string{}, process.Variables()...),
+			Target:      target(process),
+		}
+		result.Presets = append(result.Presets, listed)
+		rows = append(rows, terminal.Plain.Row(listed.Name, listed.Description, strings.Join(listed.Variables, " ")))
 	}
-	report(s, struct {
-		Presets []preset `json:"presets"`
-	}{all}, func() {
+	report(s, result, func() {
 		s.out.Table(rows)
 		s.err.Line("\nAdd one with `phi mcp add NAME --enable`.")
 	})

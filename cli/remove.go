@@ -1,31 +1,19 @@
 package cli
 
-import (
-	"fmt"
-
-	"github.com/urfave/cli/v2"
-
-	"github.com/phi/phi/catalog/config"
-)
+import "github.com/phi/phi/catalog/config"
 
 func removeCommand() command {
 	return command{
-		name: "remove", args: "NAME", summary: "Remove a server", run: remove, minArgs: 1, maxArgs: 1,
-		examples: []string{"remove files"},
-		flags:    []cli.Flag{configFlag(), jsonFlag(), boolFlag("project", "remove it from the project's file, even if that is not in force")},
+		name:     "remove",
+		args:     "NAME",
+		summary:  "Remove a server",
+		help:     "It removes the entry that is in force, unless a flag names another file.",
+		examples: []string{"remove files", "remove files --local"},
+		minArgs:  1,
+		maxArgs:  1,
+		flags:    layerFlags(),
+		run:      remove,
 	}
-}
-
-// fileOf returns the config file that holds a server.
-func (s *session) fileOf(name string) (string, error) {
-	if s.Bool("project") {
-		return s.fileToEdit()
-	}
-	_, entry, err := s.server(name)
-	if err != nil {
-		return "", err
-	}
-	return entry.File, nil
 }
 
 func remove(s *session) error {
@@ -34,14 +22,15 @@ func remove(s *session) error {
 	if err != nil {
 		return err
 	}
-	err = s.edit(path, func(e *config.Editor) error {
-		if !e.Remove(name) {
-			return fmt.Errorf("%s has no server %q", path, name)
-		}
+	err = s.editEntry(path, name, func(e *config.Editor, _ config.Entry) error {
+		e.Remove(name)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return s.done(change{name, path, true}, "Removed %s from %s.", name, path)
+	if uncovered := s.source.Load().Server(name); uncovered != nil {
+		s.err.Line("The entry for %s in %s is the one in force here.", name, uncovered.File)
+	}
+	return s.done(change{Name: name, File: path, Changed: true}, "Removed %s from %s.", name, path)
 }

@@ -1,93 +1,75 @@
 package cli
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"mime"
-	"os"
-	"slices"
-	"strings"
 
-	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/cli/internal/content"
 	"github.com/phi/phi/gateway"
+	"github.com/phi/phi/lazypool"
 )
 
-// printResult prints a result's content. Errors and phi's notes are not
-// results, and go to standard error.
+// notePrefix tells phi's own remarks from what a server says.
+const notePrefix = "[phi] "
+
+// reportOutcome prints what Gateway.Invoke returned. It gives an error unless the call succeeded.
+func reportOutcome(s *session, result gateway.Result, err error) error {
+	if refusal, ok := errors.AsType[*gateway.Error](err); ok {
+		reportRefusal(s, refusal)
+		return errReported
+	}
+	if err != nil {
+		return err
+	}
+	if s.Bool("json") {
+		s.out.JSON(withNotes(result))
+	} else {
+		err = printResult(s, result)
+	}
+	if err == nil && result.IsError {
+		return errReported
+	}
+	return err
+}
+
+// reportRefusal keeps to MCP's form under --json, so that a program reads every outcome in one way.
+func reportRefusal(s *session, refusal *gateway.Error) {
+	if s.Bool("json") {
+		s.out.JSON(rawjson.Object{
+			rawjson.Field("content", rawjson.Array(textBlock(refusal.ForModel()))),
+			rawjson.Field("isError", []byte("true")),
+		}.JSON())
+		return
+	}
+	s.err.Line("%s", refusal.Error())
+	if failure, ok := errors.AsType[*lazypool.Failure](refusal); ok {
+		printLastWords(s.err, failure.Stderr)
+	}
+}
+
 func printResult(s *session, result gateway.Result) error {
-	o, _ := rawjson.ParseObject(result.JSON)
-	blocks, _ := rawjson.ParseArray(o.Get("content"))
-	var texts []string
-	var failures error
-	for i, raw := range blocks {
-		block, _ := rawjson.ParseObject(raw)
-		if inner := block.Object("resource"); inner != nil {
-			block = inner
-		}
-		text := block.Text("text")
-		switch {
-		case block.Get("data") != nil || block.Get("blob") != nil:
-			path, err := save(s.String("out"), block)
-			if failures = errors.Join(failures, err); err == nil {
-				s.out.Line("Saved %s to %s", block.Text("mimeType"), path)
-			}
-		case block.Get("text") == nil:
-			s.out.Line("%s", strings.TrimSpace(block.Text("uri")+" "+block.Text("name")+" "+block.Text("description")))
-		case result.IsError || i > 0 && strings.HasPrefix(text, "[phi] "):
-			s.err.Line("%s", strings.TrimSpace(forPerson(text)))
-		default:
-			s.out.Data(text)
-		}
-		texts = append(texts, text)
+	printer := content.Printer{Out: s.out, Err: s.err, Dir: s.String("out")}
+	err := printer.Print(result.JSON)
+	for _, note := range result.Notes {
+		s.err.Line("%s%s", notePrefix, note)
 	}
-	if structured := o.Get("structuredContent"); rawjson.KindOf(structured) != "null" && !repeats(structured, o.Get("content"), texts) {
-		s.out.JSON(structured)
-	}
-	return failures
+	return err
 }
 
-// repeats reports whether structured content says only what the blocks did.
-func repeats(structured, content json.RawMessage, texts []string) bool {
-	forms := []json.RawMessage{structured}
-	if o, _ := rawjson.ParseObject(structured); len(o) == 1 { // the usual wrapper for what is no object
-		forms = append(forms, o[0].Value)
+// withNotes returns MCP's result with phi's notes as its last blocks, as a host would get it.
+func withNotes(result gateway.Result) json.RawMessage {
+	if len(result.Notes) == 0 {
+		return result.JSON
 	}
-	return slices.ContainsFunc(forms, func(form json.RawMessage) bool {
-		bare, _ := rawjson.Unquote(form)
-		spelled := catalog.Spell(form)
-		return spelled == catalog.Spell(content) ||
-			slices.ContainsFunc(texts, func(text string) bool {
-				return bare != nil && text == string(bare) || catalog.Spell([]byte(text)) == spelled
-			})
-	})
+	fields, _ := rawjson.ParseObject(result.JSON)
+	blocks := fields.Array("content")
+	for _, note := range result.Notes {
+		blocks = append(blocks, textBlock(notePrefix+note))
+	}
+	return fields.With("content", rawjson.Array(blocks...)).JSON()
 }
 
-// save writes a block's bytes to a new file, whose name the server has no say in.
-func save(dir string, block rawjson.Object) (string, error) {
-	data, err := base64.StdEncoding.DecodeString(block.Text("data") + block.Text("blob"))
-	if err != nil {
-		return "", fmt.Errorf("the server's %s is not base64; --json shows it as it came", block.Text("mimeType"))
-	}
-	extension := ".bin"
-	kind, _, _ := mime.ParseMediaType(block.Text("mimeType"))
-	_, subtype, _ := strings.Cut(kind, "/")
-	if known, ok := map[string]string{"image/jpeg": "jpg", "image/svg+xml": "svg", "audio/mpeg": "mp3"}[kind]; ok {
-		extension = "." + known
-	} else if subtype = strings.TrimPrefix(subtype, "x-"); slices.Contains(strings.Fields("png gif webp avif bmp tiff wav ogg flac aac mp3 mp4 webm pdf zip gzip json csv"), subtype) {
-		extension = "." + subtype
-	}
-	if dir != "" {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return "", err
-		}
-	}
-	file, err := os.CreateTemp(dir, "phi-*"+extension)
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(data)
-	return file.Name(), errors.Join(err, file.Close())
+func textBlock(text string) json.RawMessage {
+	return rawjson.Object{rawjson.TextField("type", "text"), rawjson.TextField("text", text)}.JSON()
 }

@@ -1,78 +1,160 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
+	"strings"
 
-	"github.com/urfave/cli/v2"
-
-	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/policy"
+	"github.com/phi/phi/cli/internal/terminal"
 )
 
-func ruleCommand(list string) command {
-	summary, example := "Let calls run without a question", "allow 'mcp__files__read_*'"
-	if list == "deny" {
-		summary, example = "Refuse calls, and hide their tools", "deny 'mcp__github__delete_*'"
-	}
+func rulesCommand() command {
 	return command{
-		name: list, args: "RULE", summary: summary, minArgs: 1, maxArgs: 1,
-		help:     "A rule is a glob over mcp__<server>__<tool>; SERVER/TOOL is short for one.\nIt replaces the same rule in the opposite list.",
-		examples: []string{example, example + " --remove"},
-		flags:    []cli.Flag{configFlag(), jsonFlag(), boolFlag("remove", "take the rule back"), boolFlag("project", "edit the project's rules, not the user's")},
-		run:      func(s *session) error { return editRule(s, list) },
+		name:    "rules",
+		args:    "[SERVER/TOOL | SERVER]",
+		summary: "Show the rules, or which of them decides a tool",
+		help: "It starts no server. With --project or --local it lists only that file's rules. " +
+			"A verdict always comes from all of them.",
+		examples: []string{"rules", "rules files/write_file", "rules files"},
+		maxArgs:  2,
+		flags:    layerFlags(),
+		run:      showRules,
+		complete: completeToolsToExplain,
 	}
 }
 
-func editRule(s *session, list string) error {
-	text := s.arg()
-	if !config.ParseRule(text).Plausible() && !s.Bool("remove") {
-		return usageError("%q can match no tool; a rule looks like mcp__SERVER__TOOL, where * stands for any text", text)
-	}
-	path, err := s.fileToEdit()
+// A ruleBook is all that bears on whether a call may run.
+type ruleBook struct {
+	Rules   []listedRule    `json:"rules"`
+	Default config.Level    `json:"default"`
+	Servers []serverSetting `json:"servers"`
+	Hooks   []listedHook    `json:"hooks"`
+}
+
+type listedRule struct {
+	List    policy.Verdict `json:"list"`
+	Rule    string         `json:"rule"`
+	File    string         `json:"file"`
+	Warning string         `json:"warning,omitzero"`
+}
+
+// A serverSetting is what a server's own entry says of its calls.
+type serverSetting struct {
+	Name         string       `json:"name"`
+	Permission   config.Level `json:"permission,omitzero"`
+	AllowedTools [][]string   `json:"allowedTools,omitzero"` // a tool must match a glob in each list
+	File         string       `json:"file"`
+}
+
+type listedHook struct {
+	Matcher string `json:"matcher"`
+	Command string `json:"command"`
+}
+
+func showRules(s *session) error {
+	c, err := s.loadConfig()
 	if err != nil {
 		return err
 	}
-	opposite := map[string]string{"allow": "deny", "deny": "allow"}[list]
-	changed, replaced := false, false
-	err = s.edit(path, func(e *config.Editor) error {
-		if !s.Bool("remove") {
-			changed, replaced = !e.HasRule(list, text), e.RemoveRule(opposite, text)
-			return e.AddRule(list, text)
-		} else if changed = e.RemoveRule(list, text); !changed {
-			return fmt.Errorf("%s has no %s rule %s", path, list, text)
-		}
-		return nil
-	})
-	switch result := (change{text, path, changed || replaced}); {
-	case err != nil:
-		return err
-	case s.Bool("remove"):
-		return s.done(result, "Removed the %s rule %s from %s.", list, text, path)
-	default:
-		if replaced {
-			s.err.Line("This replaces the %s rule for the same.", opposite)
-		}
-		warnOfRule(s, list, config.ParseRule(text))
-		return s.done(result, "%s has the %s rule %s.", path, list, text)
+	servers := s.openServers(c)
+	if len(s.args) > 0 {
+		return explainRules(s, servers)
 	}
+	onlyFile := ""
+	if s.namesLayer() {
+		onlyFile, err = s.fileToEdit()
+		if err != nil {
+			return err
+		}
+	}
+	book := readRuleBook(servers, onlyFile)
+	report(s, book, func() { printRuleBook(s, book) })
+	if hasUntrustedProject(c) {
+		s.err.Line("%s.", untrustedWarning(c))
+	}
+	if c.Closed != nil {
+		return usageError("%s", closedError(c))
+	}
+	return nil
 }
 
-// warnOfRule says if a new rule will not do what it seems to.
-func warnOfRule(s *session, list string, rule config.Rule) {
-	c := s.source.Load()
-	pool := s.openServers(c).pool
-	if !mayMatch(c, pool, rule) {
-		s.err.Line("It matches no tool that phi knows of.")
-	}
-	for _, denial := range c.Deny {
-		if list == "allow" && slices.ContainsFunc(c.Servers, func(entry *config.Server) bool {
-			l := pool.Server(entry.Name).Known()
-			return l != nil && slices.ContainsFunc(l.Tools, func(t catalog.Tool) bool {
-				return rule.Catches(entry.Name, t.Name) && denial.Catches(entry.Name, t.Name)
-			})
-		}) {
-			s.err.Line("The deny rule %s in %s still comes first.", denial.Text, denial.File)
+// readRuleBook takes the rules and settings of one file, or of all if onlyFile is "".
+func readRuleBook(servers *serverSet, onlyFile string) ruleBook {
+	c := servers.config
+	book := ruleBook{Rules: []listedRule{}, Default: c.Default, Servers: []serverSetting{}, Hooks: []listedHook{}}
+	wanted := func(file string) bool { return onlyFile == "" || file == onlyFile }
+	checker := servers.ruleChecker()
+	for _, list := range ruleLists {
+		for _, rule := range rulesOf(c, list) {
+			listed := listedRule{List: list, Rule: rule.Text, File: rule.File}
+			if !checker.MayMatch(rule) {
+				listed.Warning = "It matches no tool that phi knows of." + checker.Suggest(rule.Text)
+			}
+			if wanted(rule.File) {
+				book.Rules = append(book.Rules, listed)
+			}
 		}
 	}
+	for _, entry := range c.Servers {
+		restricts := entry.Permission != "" || len(entry.ToolFilters) > 0
+		if restricts && wanted(entry.File) {
+			book.Servers = append(book.Servers, serverSetting{
+				Name:         entry.Name,
+				Permission:   entry.Permission,
+				AllowedTools: entry.ToolFilters,
+				File:         entry.File,
+			})
+		}
+	}
+	for _, hook := range c.Hooks {
+		book.Hooks = append(book.Hooks, listHook(hook))
+	}
+	return book
+}
+
+func listHook(hook config.Hook) listedHook {
+	return listedHook{Matcher: cmp.Or(hook.Matcher, "*"), Command: target(config.Process{Command: hook.Command})}
+}
+
+func printRuleBook(s *session, book ruleBook) {
+	var rows []terminal.Row
+	for _, rule := range book.Rules {
+		rows = append(rows, ruleRow(s, rule))
+	}
+	for _, server := range book.Servers {
+		file := terminal.Faint.Cell(s.shortPath(server.File))
+		if server.Permission != "" {
+			setting := fmt.Sprintf("%s has the permission %s", server.Name, server.Permission)
+			rows = append(rows, append(terminal.Plain.Row("server", setting), file))
+		}
+		for _, globs := range server.AllowedTools {
+			setting := fmt.Sprintf("%s offers only %s", server.Name, cmp.Or(strings.Join(globs, ", "), "no tool"))
+			rows = append(rows, append(terminal.Plain.Row("server", setting), file))
+		}
+	}
+	for _, hook := range book.Hooks {
+		rows = append(rows, terminal.Plain.Row("hook", hook.Matcher+" runs "+hook.Command))
+	}
+	rows = append(rows, terminal.Plain.Row("default", string(book.Default)))
+	s.out.TableWithNotes(rows, func(row int) {
+		if row < len(book.Rules) && book.Rules[row].Warning != "" {
+			s.out.Paragraph(terminal.Yellow.Cell("       ! "), book.Rules[row].Warning)
+		}
+	})
+}
+
+func ruleRow(s *session, rule listedRule) terminal.Row {
+	return terminal.Row{verdictCell(rule.List), terminal.Plain.Cell(rule.Rule), terminal.Faint.Cell(s.shortPath(rule.File))}
+}
+
+func verdictCell(verdict policy.Verdict) terminal.Cell {
+	switch verdict {
+	case policy.Deny:
+		return terminal.Red.Cell(string(verdict))
+	case policy.Ask:
+		return terminal.Yellow.Cell(string(verdict))
+	}
+	return terminal.Green.Cell(string(verdict))
 }

@@ -10,16 +10,28 @@ import (
 
 func searchCommand() command {
 	return command{
-		name: "search", args: "QUERY", summary: "Find the five best tools among all servers", minArgs: 1, maxArgs: many,
+		name:     "search",
+		args:     "QUERY",
+		summary:  "Find the five best tools among all servers",
 		examples: []string{"search rename a file"},
+		minArgs:  1,
+		maxArgs:  many,
 		flags:    []cli.Flag{configFlag(), jsonFlag(), stringFlag("server", "search only the server `NAME`")},
-		run: browse(func(s *session, g *gateway.Gateway) error {
-			stop := s.err.Spin(func() string { return "listing servers for the first time" })
-			found, err := g.Search(s.ctx, strings.Join(s.args, " "), s.String("server"))
-			if stop(); err == nil {
-				report(s, found, func() { s.out.Line("%s", forPerson(found.String())) })
-			}
-			return err
-		}),
+		run:      searchTools,
 	}
+}
+
+func searchTools(s *session) error {
+	g, err := s.gateway(gateway.Options{})
+	if err != nil {
+		return err
+	}
+	stopSpinner := s.err.Spin(func() string { return "listing servers for the first time" })
+	matches, err := g.Search(s.ctx, strings.Join(s.args, " "), s.String("server"))
+	stopSpinner()
+	if err != nil {
+		return err
+	}
+	report(s, matches, func() { s.out.Line("%s", matches.ForPerson()) })
+	return nil
 }

@@ -6,8 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
+	"sync"
 
 	"github.com/urfave/cli/v2"
 
@@ -19,13 +18,17 @@ import (
 
 // A session is one run of a command.
 type session struct {
-	*cli.Context
-	ctx      context.Context
-	args     []string
-	source   config.Source
-	in       *terminal.Input
-	out, err *terminal.Output // results, and all else
+	*cli.Context // for the flags
 
+	ctx    context.Context
+	args   []string
+	source config.Source
+
+	in  *terminal.Input
+	out *terminal.Output // for results
+	err *terminal.Output // for all else
+
+	asking  sync.Mutex // held while a question of a call is on the screen; a script's calls overlap
 	closers []func()
 }
 
@@ -34,24 +37,37 @@ func runSession(c *cli.Context, run func(*session) error) error {
 	if err != nil {
 		return usageError("%v", err)
 	}
-	s := &session{Context: c, ctx: c.Context, args: c.Args().Slice(), source: source, in: terminal.NewInput(os.Stdin), out: terminal.NewOutput(os.Stdout), err: terminal.NewOutput(os.Stderr)}
-	defer func() {
-		for _, closer := range s.closers {
-			closer()
-		}
-	}()
-	if err = run(s); err != nil && s.Bool("json") && !s.out.Written() && err.Error() != "" {
+	s := &session{
+		Context: c,
+		ctx:     c.Context,
+		args:    c.Args().Slice(),
+		source:  source,
+		in:      terminal.NewInput(os.Stdin),
+		out:     terminal.NewOutput(os.Stdout),
+		err:     terminal.NewOutput(os.Stderr),
+	}
+	defer s.close()
+
+	err = run(s)
+	unreported := err != nil && err.Error() != ""
+	if unreported && s.Bool("json") && !s.out.Written() {
 		s.out.JSON(struct {
 			Error string `json:"error"`
-		}{err.Error()})
+		}{Error: err.Error()})
 	}
 	return err
+}
+
+func (s *session) close() {
+	for _, closer := range s.closers {
+		closer()
+	}
 }
 
 // arg returns the first argument, or "".
 func (s *session) arg() string { return s.Args().First() }
 
-// loadConfig returns the config, which must be readable.
+// loadConfig returns the config, with an error if a file of it cannot be read.
 func (s *session) loadConfig() (*config.Config, error) {
 	c := s.source.Load()
 	if len(c.Errors) > 0 {
@@ -74,11 +90,16 @@ func findServer(c *config.Config, name string) (*config.Server, error) {
 	if entry := c.Server(name); entry != nil {
 		return entry, nil
 	}
+	hint := cmp.Or(search.Suggest(name, serverNames(c)), " `phi mcp list` shows them.")
+	return nil, fmt.Errorf("no server %q.%s", name, hint)
+}
+
+func serverNames(c *config.Config) []string {
 	var names []string
 	for _, entry := range c.Servers {
 		names = append(names, entry.Name)
 	}
-	return nil, fmt.Errorf("no server %q.%s", name, cmp.Or(search.Suggest(name, names), " `phi mcp list` shows them."))
+	return names
 }
 
 var errOff = errors.New("PHI_MCP turns phi off here, so no server is started; unset it")
@@ -89,77 +110,29 @@ func executable() string {
 	return path
 }
 
-// gateway returns the same gateway that a model gets, with no limit on results.
+// gateway returns the same gateway that a model gets, but with no limit on results or on a slow start.
 func (s *session) gateway(opts gateway.Options) (*gateway.Gateway, error) {
 	if _, err := s.loadConfig(); err != nil {
 		return nil, err
-	} else if config.Off() {
+	}
+	if config.Off() {
 		return nil, errOff
 	}
-	opts.MaxResultChars, opts.WaitForStart = -1, true
-	return s.open(opts)
+	opts.MaxResultChars = -1
+	opts.WaitForStart = true
+	return s.newGateway(opts)
 }
 
-func (s *session) open(opts gateway.Options) (*gateway.Gateway, error) {
-	opts.Home, opts.Dir, opts.ConfigFile, opts.Executable = s.source.Home, s.source.Dir, s.source.File, executable()
+// newGateway returns a gateway over the session's config, which is closed when the command ends.
+func (s *session) newGateway(opts gateway.Options) (*gateway.Gateway, error) {
+	opts.Home = s.source.Home
+	opts.Dir = s.source.Dir
+	opts.ConfigFile = s.source.File
+	opts.Executable = executable()
 	g, err := gateway.New(opts)
-	if err == nil {
-		s.closers = append(s.closers, func() { _ = g.Close() })
+	if err != nil {
+		return nil, err
 	}
-	return g, err
-}
-
-// interactive reports whether a person can be asked.
-func (s *session) interactive() bool { return s.err.IsTerminal() && s.in.IsTerminal() }
-
-// ask returns the person's answer in lower case, or "" if they give none.
-func (s *session) ask(question string) string {
-	s.err.Print("%s ", question)
-	select {
-	case line, open := <-s.in.Lines():
-		if open {
-			return strings.ToLower(strings.TrimSpace(line))
-		}
-	case <-s.ctx.Done():
-	}
-	s.err.Line("")
-	return ""
-}
-
-// confirm asks a yes-or-no question, unless --yes has answered it. Without a terminal the answer is no.
-func (s *session) confirm(question string) bool {
-	return s.Bool("yes") || s.interactive() && slices.Contains([]string{"y", "yes"}, s.ask(question+" [y/N]"))
-}
-
-// confirmOrFail is confirm, with an error for a no.
-func (s *session) confirmOrFail(question string) error {
-	switch {
-	case s.confirm(question):
-		return nil
-	case s.interactive():
-		return errors.New("nothing was changed")
-	}
-	return errors.New("nothing was changed, since there is no terminal to ask at; pass --yes to go ahead")
-}
-
-// edit changes a config file, which must be readable.
-func (s *session) edit(path string, change func(*config.Editor) error) error {
-	if _, err := config.Preview(path); err != nil {
-		return usageError("%v; the file was left as it is", err)
-	}
-	return s.source.Edit(s.ctx, path, change)
-}
-
-// fileToEdit returns the file that an edit goes to.
-func (s *session) fileToEdit() (string, error) {
-	project, _ := s.source.ProjectFile()
-	switch {
-	case !s.Bool("project"):
-		return cmp.Or(s.source.File, s.source.UserFile()), nil
-	case s.source.File != "":
-		return "", usageError("give --project or --config, not both")
-	case project == s.source.UserFile():
-		return "", usageError("the home folder is no project; leave out --project")
-	}
-	return project, nil
+	s.closers = append(s.closers, func() { _ = g.Close() })
+	return g, nil
 }

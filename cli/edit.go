@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/phi/phi/catalog/config"
+)
+
+// layerFlags returns the flags of a command that edits a config file, followed by its own.
+func layerFlags(own ...cli.Flag) []cli.Flag {
+	return append([]cli.Flag{
+		configFlag(),
+		jsonFlag(),
+		boolFlag("project", "use the project's .phi/mcp.json, which a team may share"),
+		boolFlag("local", "use your private config for this project, which lies under ~/.phi"),
+	}, own...)
+}
+
+// namesLayer reports whether a flag says which of the config files is meant.
+func (s *session) namesLayer() bool { return s.Bool("project") || s.Bool("local") }
+
+// fileToEdit returns the file that the flags name, or else the user's.
+func (s *session) fileToEdit() (string, error) {
+	switch {
+	case !s.namesLayer():
+		return cmp.Or(s.source.File, s.source.UserFile()), nil
+	case s.source.File != "", s.Bool("project") && s.Bool("local"):
+		return "", usageError("give only one of --project, --local and --config")
+	case s.Bool("local"):
+		path, _ := s.source.LocalFile()
+		return path, nil
+	}
+	path, _ := s.source.ProjectFile()
+	if path == s.source.UserFile() {
+		return "", usageError("the home folder is no project; leave out --project")
+	}
+	return path, nil
+}
+
+// fileOf returns the file that the flags name, or else the one whose entry for a server is in force.
+func (s *session) fileOf(name string) (string, error) {
+	if s.namesLayer() {
+		return s.fileToEdit()
+	}
+	_, entry, err := s.server(name)
+	if err != nil {
+		return "", err
+	}
+	return entry.File, nil
+}
+
+// edit changes a config file, which must be readable.
+func (s *session) edit(path string, change func(*config.Editor) error) error {
+	if _, err := config.Preview(path); err != nil {
+		return usageError("%v; the file was left as it is", err)
+	}
+	return s.source.Edit(s.ctx, path, change)
+}
+
+// editEntry is edit for a file that must have the server. It gives change the entry as it was.
+func (s *session) editEntry(path, name string, change func(*config.Editor, config.Entry) error) error {
+	return s.edit(path, func(e *config.Editor) error {
+		entry, found := e.Entry(name)
+		if !found {
+			return errNotInFile(path, name)
+		}
+		return change(e, entry)
+	})
+}
+
+func errNotInFile(path, name string) error { return fmt.Errorf("%s has no server %q", path, name) }
+
+// warnOfEntry says what would keep an entry that was just written from working.
+func (s *session) warnOfEntry(path, name string, entry config.Entry) {
+	inForce := s.source.Load().Server(name)
+	server := s.source.Settle(name, entry)
+	if inForce != nil && inForce.File == path {
+		server = inForce // its envFile is found from the file's project
+	} else if inForce != nil {
+		s.err.Line("The entry for %s in %s is the one in force here.", name, inForce.File)
+	}
+	if _, err := server.Expand(); err != nil {
+		s.err.Line("%s will not start while %v.", name, err)
+	}
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"encoding/json"
+
+	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/cli/internal/terminal"
+)
+
+func getCommand() command {
+	return command{
+		name:     "get",
+		args:     "NAME",
+		summary:  "Show a server's entry, with its secrets masked",
+		help:     "The fields are named as `phi mcp set` takes them.",
+		examples: []string{"get files"},
+		minArgs:  1,
+		maxArgs:  1,
+		flags:    layerFlags(),
+		run:      get,
+	}
+}
+
+type shownEntry struct {
+	Name   string          `json:"name"`
+	File   string          `json:"file"`
+	Target string          `json:"target"`
+	Entry  json.RawMessage `json:"entry"`
+}
+
+func get(s *session) error {
+	name := s.arg()
+	path, err := s.fileOf(name)
+	if err != nil {
+		return err
+	}
+	file, err := config.Preview(path)
+	if err != nil {
+		return usageError("%v", err)
+	}
+	entry, found := file.Entry(name)
+	if !found {
+		return errNotInFile(path, name)
+	}
+	process := s.source.Settle(name, entry).Process
+	shown := shownEntry{
+		Name:   name,
+		File:   path,
+		Target: target(process),
+		Entry:  newEntryMask(process).apply("", file.EntryJSON(name)),
+	}
+	report(s, shown, func() {
+		printProse(s.out, shown.Name+", in "+shown.File)
+		rows := fieldRows("", shown.Entry)
+		if entry.Command == nil && entry.URL == "" && shown.Target != "" {
+			rows = append(rows, terminal.Faint.Row("  (preset)", shown.Target))
+		}
+		s.out.Table(rows)
+	})
+	return nil
+}
+
+// fieldRows gives each value of an entry a row, under a name with dots.
+func fieldRows(prefix string, object json.RawMessage) []terminal.Row {
+	var rows []terminal.Row
+	fields, _ := rawjson.ParseObject(object)
+	for _, field := range fields {
+		name := prefix + field.Name
+		if inner := fieldRows(name+".", field.Value); len(inner) > 0 {
+			rows = append(rows, inner...)
+			continue
+		}
+		rows = append(rows, terminal.Row{terminal.Faint.Cell("  " + name), terminal.Plain.Cell(bareText(field.Value))})
+	}
+	return rows
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/lazypool"
+	"github.com/phi/phi/logs"
+)
+
+// An entryMask hides the secrets in an entry as it is written, and leaves references to variables in sight.
+type entryMask struct {
+	launch    config.Launch
+	expanded  logs.Mask // of the values that the server gets
+	reference *regexp.Regexp
+}
+
+func newEntryMask(process config.Process) entryMask {
+	launch, _ := process.Expand() // an unset variable has no value to hide
+	return entryMask{
+		launch:    launch,
+		expanded:  lazypool.Mask(launch),
+		reference: regexp.MustCompile(`^(?:(?:Bearer|Basic|[Tt]oken) )?\$(?:\{(?:env:)?\w+(?::-)?\}|(\w+))$`),
+	}
+}
+
+// isLiteral is false for a text that only names a variable. A bare $WORD may be a password, unless it is set.
+func (m entryMask) isLiteral(text string) bool {
+	match := m.reference.FindStringSubmatch(text)
+	if match == nil {
+		return true
+	}
+	bareName := match[1]
+	_, isSet := m.launch.Variables[bareName]
+	return bareName != "" && !isSet
+}
+
+// apply masks the value of a field, at any depth. It goes by names too, so it also covers fields that phi does not know.
+func (m entryMask) apply(name string, value json.RawMessage) json.RawMessage {
+	switch rawjson.KindOf(value) {
+	case "object":
+		fields, _ := rawjson.ParseObject(value)
+		for i, field := range fields {
+			fields[i].Value = m.apply(field.Name, field.Value)
+		}
+		return fields.JSON()
+	case "array":
+		return m.applyToWords(value)
+	case "boolean", "null":
+		return value
+	}
+	text := bareText(value)
+	if logs.SoundsSecret(name) && m.isLiteral(text) {
+		return rawjson.Quote("***")
+	}
+	return m.applyToText(value, logs.NewMask([]string{text}, "", map[string]string{name: text}))
+}
+
+// applyToWords reads a list as a command line, in which a flag may say that the next word is a secret.
+func (m entryMask) applyToWords(list json.RawMessage) json.RawMessage {
+	items, _ := rawjson.ParseArray(list)
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = bareText(item)
+	}
+	written := logs.NewMask(words, "")
+	for i, item := range items {
+		if strings.ContainsAny(string(item[:1]), "{[") {
+			items[i] = m.apply("", item)
+		} else {
+			items[i] = m.applyToText(item, written)
+		}
+	}
+	return rawjson.Array(items...)
+}
+
+func (m entryMask) applyToText(value json.RawMessage, written logs.Mask) json.RawMessage {
+	text := bareText(value)
+	masked := written.Only(m.isLiteral).Apply(text)
+	masked = m.expanded.Only(m.isLiteral).Apply(masked)
+	if masked == text {
+		return value
+	}
+	return rawjson.Quote(masked)
+}
+
+// bareText returns a string without its quotes, and any other value as JSON.
+func bareText(value json.RawMessage) string {
+	if text, isString := rawjson.Unquote(value); isString {
+		return string(text)
+	}
+	return string(value)
+}

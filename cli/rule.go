@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/policy"
+)
+
+// ruleLists are the lists of a config's permissions, each named for its verdict.
+var ruleLists = []policy.Verdict{policy.Deny, policy.Ask, policy.Allow}
+
+func allowCommand() command {
+	return ruleCommand(policy.Allow, "Let calls run without a question", "'mcp__files__read_*'")
+}
+
+func askCommand() command {
+	return ruleCommand(policy.Ask, "Have a person confirm calls", "files/write_file")
+}
+
+func denyCommand() command {
+	return ruleCommand(policy.Deny, "Refuse calls, and hide their tools", "'mcp__github__delete_*'")
+}
+
+func ruleCommand(list policy.Verdict, summary, exampleRule string) command {
+	example := string(list) + " " + exampleRule
+	return command{
+		name:    string(list),
+		args:    "RULE",
+		summary: summary,
+		help: "A rule is a glob over mcp__<server>__<tool>; SERVER/TOOL is short for one. " +
+			"It replaces the same rule in the file's other lists.",
+		examples: []string{example, example + " --remove"},
+		minArgs:  1,
+		maxArgs:  1,
+		flags:    layerFlags(boolFlag("remove", "take the rule back")),
+		run: func(s *session) error {
+			if s.Bool("remove") {
+				return removeRule(s, list)
+			}
+			return addRule(s, list)
+		},
+		complete: func(s *session, _ []string) []string { return completeRules(s, list) },
+	}
+}
+
+func rulesOf(c *config.Config, list policy.Verdict) []config.Rule {
+	switch list {
+	case policy.Allow:
+		return c.Allow
+	case policy.Ask:
+		return c.Ask
+	}
+	return c.Deny
+}
+
+func addRule(s *session, list policy.Verdict) error {
+	text := s.arg()
+	if !config.ParseRule(text).Plausible() {
+		suggestion := s.openServers(s.source.Load()).ruleChecker().Suggest(text)
+		return usageError("%q can match no tool; a rule looks like mcp__SERVER__TOOL, where * stands for any text.%s",
+			text, suggestion)
+	}
+	path, err := s.fileToEdit()
+	if err != nil {
+		return err
+	}
+	isNew := false
+	var replaced []policy.Verdict
+	err = s.edit(path, func(e *config.Editor) error {
+		for _, other := range ruleLists {
+			if other != list && e.RemoveRule(string(other), text) {
+				replaced = append(replaced, other)
+			}
+		}
+		isNew = !e.HasRule(string(list), text)
+		return e.AddRule(string(list), text)
+	})
+	if err != nil {
+		return err
+	}
+	result := change{Name: text, File: path, Changed: isNew || len(replaced) > 0}
+	report(s, result, func() { s.out.Line("%s has the %s rule %s.", path, list, text) })
+	for _, other := range replaced {
+		s.err.Line("This replaces the same %s rule.", other)
+	}
+	warnOfRule(s, list, config.ParseRule(text))
+	return nil
+}
+
+func removeRule(s *session, list policy.Verdict) error {
+	text := s.arg()
+	path, err := s.fileToEdit()
+	if err != nil {
+		return err
+	}
+	err = s.edit(path, func(e *config.Editor) error {
+		if !e.RemoveRule(string(list), text) {
+			return fmt.Errorf("%s has no %s rule %s; `phi mcp rules` shows each rule's file", path, list, text)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.done(change{Name: text, File: path, Changed: true}, "Removed the %s rule %s from %s.", list, text, path)
+}
+
+// warnOfRule says if a new rule will not do what it seems to.
+func warnOfRule(s *session, list policy.Verdict, rule config.Rule) {
+	servers := s.openServers(s.source.Load())
+	checker := servers.ruleChecker()
+	if !checker.MayMatch(rule) {
+		s.err.Line("It matches no tool that phi knows of.%s", checker.Suggest(rule.Text))
+	}
+	var told []string
+	for _, tool := range checker.Matches(rule) {
+		decision := decide(s, servers, tool)
+		if decision.Verdict != list && !slices.Contains(told, decision.Rule) {
+			told = append(told, decision.Rule)
+			s.err.Line("For %s, %s still comes first.", tool, describeDecision(decision))
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/phi/phi/catalog/config"
+)
+
+func setCommand() command {
+	return command{
+		name:    "set",
+		args:    "NAME FIELD VALUE",
+		summary: "Change a field of a server's entry",
+		help: "FIELD is as in mcp.json, with dots for what is nested. Write a list or an object as JSON. " +
+			"Running gateways follow the change.",
+		examples: []string{
+			"set playwright shared true",
+			"set tracker env.TOKEN '${TRACKER_TOKEN}'",
+			`set files allowedTools '["read_*"]'`,
+			"set files allowedTools --remove",
+		},
+		minArgs:         2,
+		maxArgs:         3,
+		flags:           layerFlags(boolFlag("remove", "take the field out of the entry")),
+		run:             set,
+		complete:        completeFields,
+		unknownFlagHint: "Put -- before a value that starts with a dash.",
+	}
+}
+
+func set(s *session) error {
+	name := s.arg()
+	field, value, err := fieldAndValue(s)
+	if err != nil {
+		return err
+	}
+	path, err := s.fileOf(name)
+	if err != nil {
+		return err
+	}
+	result := change{Name: name, File: path}
+	var after config.Entry
+	err = s.editEntry(path, name, func(e *config.Editor, _ config.Entry) error {
+		written := e.EntryJSON(name)
+		if err := changeField(s, e, field, value); err != nil {
+			return usageError("%v; nothing was changed", err)
+		}
+		result.Changed = !bytes.Equal(written, e.EntryJSON(name))
+		after, _ = e.Entry(name)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	s.warnOfEntry(path, name, after)
+	if s.Bool("remove") {
+		return s.done(result, "%s has no %s in %s.", name, field, path)
+	}
+	return s.done(result, "Set %s of %s in %s.", field, name, path) // the value may be a secret
+}
+
+// fieldAndValue also takes the two as FIELD=VALUE.
+func fieldAndValue(s *session) (field, value string, err error) {
+	field, value, hasValue := strings.Cut(s.args[1], "=")
+	if len(s.args) == 3 {
+		field, value = s.args[1], s.args[2]
+		hasValue = true
+	}
+	if hasValue == s.Bool("remove") {
+		return "", "", usageError("give either a value for %s, or --remove", field)
+	}
+	return field, value, nil
+}
+
+func changeField(s *session, e *config.Editor, field, value string) error {
+	if s.Bool("remove") {
+		_, err := e.UnsetField(s.arg(), field)
+		return err
+	}
+	return e.SetField(s.arg(), field, value)
+}
