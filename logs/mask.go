@@ -1,155 +1,169 @@
 package logs
 
 import (
-	"cmp"
-	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
-	"unicode"
+	"sync"
 )
 
-// A Mask hides a set of secrets in text. Its zero value hides nothing.
-type Mask struct {
-	secrets []string // longest first, so that none leaves a part of another
+const (
+	hidden = "***"
+
+	// A value with no secret-sounding name is hidden from minPlainValue bytes
+	// on, and if it came from a variable from minVariable on: hiding "1" or
+	// "en" would only make logs unreadable.
+	minPlainValue = 8
+	minVariable   = 4
+	// A secret shorter than minInsideWord is hidden only where it stands alone.
+	minInsideWord = 6
+)
+
+// A Mask hides a set of secrets in text. Its copies share the set, and are safe
+// for concurrent use. Its zero value hides nothing.
+type Mask struct{ set *secretSet }
+
+type secretSet struct {
+	mu      sync.RWMutex // guards secrets
+	secrets []string     // longest first, so that none leaves a part of another
 }
 
 // NewMask hides the secrets in a server's command line, its address and its
 // named values (variables, headers), and those in phi's own environment.
 func NewMask(command []string, address string, named ...map[string]string) Mask {
-	var m Mask
+	secrets := FindSecrets(command, address, named...)
 	for _, values := range named {
-		for name, value := range values {
-			m.addNamed(name, value)
+		for _, value := range values {
+			if len(value) >= minPlainValue && isWorthHiding(value) {
+				secrets = append(secrets, withParts(value)...)
+			}
 		}
 	}
 	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); SoundsSecret(name) && len(value) >= 8 {
-			m.addNamed(name, value)
+		name, value, _ := strings.Cut(variable, "=")
+		if SoundsSecret(name) && len(value) >= minPlainValue {
+			secrets = append(secrets, secretsInValue(name, value)...)
 		}
 	}
-	for i, word := range command {
-		if name, value, found := strings.Cut(word, "="); found && SoundsSecret(name) {
-			m.addNamed(name, value)
-		} else if name, value, found := strings.Cut(word, ": "); found && SoundsSecret(name) {
-			m.addNamed(name, value)
-		} else if i > 0 && strings.HasPrefix(command[i-1], "-") && SoundsSecret(command[i-1]) && word != "" && word[0] != '-' {
-			m.addNamed(command[i-1], word)
-		}
-		m.addURL(word)
-	}
-	m.addURL(address)
-	slices.SortFunc(m.secrets, func(a, b string) int { return len(b) - len(a) })
+	m := Mask{set: new(secretSet)}
+	m.add(secrets)
 	return m
 }
 
-// SoundsSecret reports whether a variable, header or flag is named like a secret.
-func SoundsSecret(name string) bool {
-	name = strings.ToLower(name)
-	return slices.ContainsFunc([]string{"token", "secret", "key", "auth", "pass", "credential", "cookie"},
-		func(word string) bool { return strings.Contains(name, word) })
+// AddValues also hides values that came from a variable, a file or a command,
+// whatever their names.
+func (m Mask) AddValues(values map[string]string) {
+	var secrets []string
+	for name, value := range values {
+		secrets = append(secrets, secretsInValue(name, value)...)
+		if len(value) >= minVariable && isWorthHiding(value) {
+			secrets = append(secrets, withParts(value)...)
+		}
+	}
+	m.add(secrets)
 }
 
-// addNamed leaves short values and existing files alone: masking "true" or a
-// folder's name would only make logs unreadable.
-func (m *Mask) addNamed(name, value string) {
-	if len(value) < 4 || len(value) < 8 && !SoundsSecret(name) {
+func (m Mask) add(secrets []string) {
+	if m.set == nil {
 		return
 	}
-	if _, err := os.Stat(value); err == nil {
-		return
+	m.set.mu.Lock()
+	defer m.set.mu.Unlock()
+	all := m.set.secrets
+	for _, secret := range secrets {
+		all = append(all, spellings(secret)...)
 	}
-	m.add(value)
-	m.addURL(value)
-	if scheme, token, found := strings.Cut(value, " "); found && SoundsSecret(name) && len(scheme) <= len("Bearer") {
-		m.add(token)
-	}
-	for line := range strings.Lines(value) { // logs are masked a line at a time
-		if line = strings.TrimSpace(line); len(line) >= 8 {
-			m.add(line)
+	slices.SortFunc(all, func(a, b string) int {
+		if len(a) != len(b) {
+			return len(b) - len(a)
 		}
-	}
+		return strings.Compare(a, b)
+	})
+	m.set.secrets = slices.Compact(all)
 }
 
-// addURL takes text apart by hand, since a mistyped URL holds secrets too.
-func (m *Mask) addURL(text string) {
-	base, query, _ := strings.Cut(text, "?")
-	for pair := range strings.SplitSeq(query, "&") {
-		if name, value, _ := strings.Cut(pair, "="); SoundsSecret(name) || len(value) >= 8 {
-			m.addEscaped(value)
-		}
-	}
-	_, rest, hasScheme := strings.Cut(base, "://")
-	if !hasScheme {
-		return
-	}
-	if at := strings.LastIndexByte(rest, '@'); at >= 0 && !strings.Contains(strings.Split(rest[:at], ":")[0], "/") {
-		user, password, _ := strings.Cut(rest[:at], ":")
-		m.addEscaped(cmp.Or(password, user))
-		if login, err := url.PathUnescape(user + ":" + password); err == nil { // as a header has it
-			m.add(base64.StdEncoding.EncodeToString([]byte(login)))
-		}
-	}
-	for _, segment := range strings.Split(rest, "/")[1:] { // some hosts put the key in the path
-		if len(segment) >= 20 && strings.ContainsAny(segment, "0123456789") {
-			m.addEscaped(segment)
-		}
-	}
-}
-
-func (m *Mask) addEscaped(secret string) {
-	if strings.HasPrefix(secret, "${") { // a reference, which a listing should show
-		return
-	}
-	m.add(secret)
-	if plain, err := url.QueryUnescape(secret); err == nil {
-		m.add(plain)
-	}
-}
-
-// add hides a secret as it is, and as it looks inside a URL or a JSON string.
-func (m *Mask) add(secret string) {
-	if len(secret) < 3 {
-		return
-	}
-	quoted, _ := json.Marshal(secret)
-	for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret), url.User(secret).String(), string(quoted[1 : len(quoted)-1]), strings.ReplaceAll(secret, `\`, `\\`)} {
-		if !slices.Contains(m.secrets, form) {
-			m.secrets = append(m.secrets, form)
-		}
+// spellings returns a secret as it is, and as it looks inside a URL, a JSON
+// string, a quoted word or a config file.
+func spellings(secret string) []string {
+	quoted, _ := json.Marshal(secret) // any string encodes
+	return []string{
+		secret,
+		url.QueryEscape(secret),
+		url.PathEscape(secret),
+		url.User(secret).String(),
+		string(quoted[1 : len(quoted)-1]),
+		strings.ReplaceAll(strings.ReplaceAll(secret, `\`, `\\`), `"`, `\"`),
+		strings.ReplaceAll(secret, `\`, `\\`),
+		strings.ReplaceAll(secret, "$", "$$"),
 	}
 }
 
 // Only returns the mask of those secrets that keep accepts.
 func (m Mask) Only(keep func(secret string) bool) Mask {
-	return Mask{slices.DeleteFunc(slices.Clone(m.secrets), func(secret string) bool { return !keep(secret) })}
+	if m.set == nil {
+		return m
+	}
+	m.set.mu.RLock()
+	defer m.set.mu.RUnlock()
+	kept := slices.DeleteFunc(slices.Clone(m.set.secrets), func(secret string) bool { return !keep(secret) })
+	return Mask{set: &secretSet{secrets: kept}}
 }
 
 // Apply returns text with each secret replaced by ***.
 func (m Mask) Apply(text string) string {
-	for _, secret := range m.secrets {
-		text = strings.ReplaceAll(text, secret, "***")
+	if m.set == nil {
+		return text
+	}
+	m.set.mu.RLock()
+	defer m.set.mu.RUnlock()
+	for _, secret := range m.set.secrets {
+		if len(secret) < minInsideWord {
+			text = hideWholeWord(text, secret)
+		} else {
+			text = strings.ReplaceAll(text, secret, hidden)
+		}
 	}
 	return text
 }
 
-// Printable spells out the characters by which text could take over a terminal
-// or reorder what a person reads. Tabs and line ends stay.
-func Printable(text string) string {
-	var out strings.Builder
-	for i, r := range text {
-		switch {
-		case r == '\r' && strings.HasPrefix(text[i:], "\r\n"):
-		case r == '\n' || r == '\t':
-			out.WriteRune(r)
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			fmt.Fprintf(&out, `\u%04x`, r)
-		default:
-			out.WriteRune(r)
+// ApplyToOutput is Apply for what a program prints, which may hold secrets that
+// phi was never given. It also hides what looks like a credential after a
+// secret-sounding name, and leaves prose such as "invalid token: expired" alone.
+func (m Mask) ApplyToOutput(text string) string {
+	text = m.Apply(text)
+	for _, value := range valuesAfterSecretNames(text, asShellLine) {
+		if len(value) >= minPlainValue && strings.ContainsAny(value, digits) && !strings.Contains(value, hidden) {
+			text = strings.ReplaceAll(text, value, hidden)
 		}
 	}
-	return out.String()
+	return text
+}
+
+// MaskText hides the secrets in free text, such as a line of a config file.
+func MaskText(text string) string { return NewMask([]string{"-c", text}, "").Apply(text) }
+
+func hideWholeWord(text, word string) string {
+	var out strings.Builder
+	copied := 0
+	for from := 0; ; {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			break
+		}
+		start := from + i
+		from = start + len(word)
+		joinedBefore := start > 0 && isAlphanumeric(text[start-1])
+		joinedAfter := from < len(text) && isAlphanumeric(text[from])
+		if !joinedBefore && !joinedAfter {
+			out.WriteString(text[copied:start])
+			out.WriteString(hidden)
+			copied = from
+		}
+	}
+	if copied == 0 {
+		return text
+	}
+	return out.String() + text[copied:]
 }

@@ -1,0 +1,144 @@
+package logs_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/phi/phi/logs"
+	"github.com/phi/phi/testdata/seeded"
+)
+
+// shown masks a command line whose words are parted by " · ".
+func shown(line string) string {
+	words := strings.Split(line, " · ")
+	mask := logs.NewMask(words, "")
+	for i, word := range words {
+		words[i] = mask.Apply(word)
+	}
+	return strings.Join(words, " · ")
+}
+
+func TestSecretsInArguments(t *testing.T) {
+	// Each % stands for the secret.
+	for _, form := range []string{
+		`--header · Authorization:Bearer %`,
+		`--header=X-Api-Key: %`,
+		`-H · X-Api-Key · % · http://localhost/sse`,
+		`--config · {"apiKey":"%","region":"eu"}`,
+		`--config · {"auth": {"user": "me", "password": "%"}}`,
+		`--config · "{\"db\":{\"pwd\":\"%\"},\"port\":5432}"`,
+		`--config · {'token': '%'}`,
+		`Server=db;User Id=sa;Password=%;Encrypt=true`,
+		`Pwd=%;Server=db`,
+		`Driver=x;PWD={%};UID=me`,
+		`host=db password=% dbname=shop`,
+		`me:%@tcp(db:3306)/shop`,
+		`docker · run · -e · GITHUB_PAT=% · image`,
+		`--env=SLACK_TOKEN=%`,
+		`mcp-proxy · -e · API_KEY · % · server`,
+		`-Ddb.password=% · -jar · server.jar`,
+		`server.exe · /password:%`,
+		`sh · -c · TOKEN=% node server.js`,
+		`sh · -c · export A=1; server --api-key '%' --port 80`,
+		`sh · -c · curl -H "X-Auth: %" http://localhost | server`,
+		`sh · -c · a http://h/ && b postgres://me:%@db/x`,
+		`server --token % --port 80`,
+	} {
+		for _, secret := range []string{"hunter2hunter2", "correcthorse", "$ecret-pa55", "x7Q"} {
+			want := strings.ReplaceAll(strings.ReplaceAll(form, "Bearer %", "%"), "%", "***")
+			if got := shown(strings.ReplaceAll(form, "%", secret)); got != want {
+				t.Errorf("with %s:\n got %s\nwant %s", secret, got, want)
+			}
+		}
+	}
+}
+
+func TestASecretMayHoldBlanksAndPunctuation(t *testing.T) {
+	for line, want := range map[string]string{
+		`--password=open sesame & co`:           `--password=***`,
+		`Server=db;Password=open sesame;Port=1`: `Server=db;Password=***;Port=1`,
+		`{"secret": "say \"friend\"", "n": 1}`:  `{"secret": "***", "n": 1}`,
+		`{"passcode":123456,"n":1}`:             `{"passcode":***,"n":1}`,
+	} {
+		if got := shown(line); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestWhatIsNoSecretStays(t *testing.T) {
+	for _, line := range []string{
+		`docker · run · -e · GITHUB_TOKEN · ghcr.io/github/auth-server:latest`,
+		`npx · -y · @scope/keyring-mcp@1.2.3 · --max-tokens · 4096 · --author · someone`,
+		`deno · run · npm:server@1.0 · https://auth.example.com:8443/mcp`,
+		`--token · ${TOKEN} · --header · Authorization: Bearer ${TOKEN} · --key=$API_KEY`,
+		`--auth=false · --no-auth · --port · 8080 · PATH=/opt/bin`,
+		`--key-file · secrets_test.go`,
+	} {
+		if got := shown(line); got != line {
+			t.Errorf("got %s, want %s", got, line)
+		}
+	}
+}
+
+func TestASecretIsHiddenWhateverThePunctuation(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		name := rapid.SampledFrom([]string{"apiKey", "DB_PASSWORD", "x-auth-token", "client.secret"}).Draw(t, "name")
+		before := rapid.SampledFrom([]string{"", "--", "a=1;", "--env=", "{", "cmd ", "http://h/?"}).Draw(t, "before")
+		joint := rapid.SampledFrom([]string{"=", ":", ": ", " = ", " => ", ":="}).Draw(t, "joint")
+		quote := rapid.SampledFrom([]string{"", `"`, `'`, `\"`})
+		nameQuote := quote.Draw(t, "nameQuote")
+		valueQuote := quote.Draw(t, "valueQuote")
+		after := rapid.SampledFrom([]string{"", ";b=2", "}", " more", "&b=2"}).Draw(t, "after")
+		secret := rapid.StringMatching(`Z[A-Za-z0-9+/_.!#-]{5,20}9`).Draw(t, "secret")
+
+		word := before + nameQuote + name + nameQuote + joint + valueQuote + secret + valueQuote + after
+		mask := logs.NewMask([]string{word}, "")
+		if got := mask.Apply(word + " and " + secret); strings.Contains(got, secret) {
+			t.Fatal(got)
+		}
+	})
+}
+
+func TestValuesOfVariablesAreHiddenWhateverTheirNames(t *testing.T) {
+	mask := logs.NewMask(nil, "")
+	copied := mask
+	mask.AddValues(map[string]string{"WORD": "plum", "DEBUG": "true", "N": "1", "DIR": t.TempDir(), "DOLLAR": "pa$word"})
+	const want = "*** plumber true 1 ***"
+	if got := copied.Apply("plum plumber true 1 pa$$word"); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAProgramsOwnSecretsAreHiddenButNotItsProse(t *testing.T) {
+	for line, want := range map[string]string{
+		`refreshed access_token=ya29.a0AfH6SMB in 20ms`:   `refreshed access_token=*** in 20ms`,
+		`headers: {"authorization": "Bearer abc123def4"}`: `headers: {"authorization": "***"}`,
+		`KeyError: 'DATABASE_URL'`:                        `KeyError: 'DATABASE_URL'`,
+		`authentication failed: invalid token: expired`:   `authentication failed: invalid token: expired`,
+		`    at verify (/srv/auth.js:1204:17)`:            `    at verify (/srv/auth.js:1204:17)`,
+	} {
+		if got := (logs.Mask{}).ApplyToOutput(line); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestMaskText(t *testing.T) {
+	got := logs.MaskText(`"args": ["--token", "open-sesame", "--port", "80"], "env": {"API_KEY": "friend"}`)
+	const want = `"args": ["--token", "***", "--port", "80"], "env": {"API_KEY": "***"}`
+	if got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func BenchmarkApplyToOutput(b *testing.B) {
+	mask := logs.NewMask([]string{"--token", "open-sesame"}, "")
+	line := fmt.Sprint("level=info msg=handled path=/mcp status=200 ", strings.Repeat("and so on ", 10))
+	for b.Loop() {
+		mask.ApplyToOutput(line)
+	}
+}
