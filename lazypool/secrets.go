@@ -31,16 +31,31 @@ func (e *commandError) Error() string {
 	return fmt.Sprintf("the command in its %s failed: %s", e.field, e.cause)
 }
 
-// withSecrets runs the commands of a launch's secrets, and puts their output
-// in. For a shared server it leaves that to the background phi, which does so
-// only if it has to start the server.
+// withSecrets runs the commands that give a launch its credentials, and puts
+// their output in. For a shared server it leaves that to the background phi,
+// which does so only if it has to start the server.
 func (p *Pool) withSecrets(ctx context.Context, entry *config.Server, l config.Launch) (config.Launch, error) {
-	if len(l.Secrets) == 0 || p.runsInBackground(entry) {
+	if len(l.Secrets) > 0 && p.runsInBackground(entry) {
+		return l, nil
+	}
+	l, err := runSecrets(ctx, l, entry.StartupTimeout)
+	if err != nil || len(l.HeadersHelper) == 0 || entry.Transport == config.Stdio {
+		return l, err
+	}
+	headers, err := runHeadersHelper(ctx, l, entry.StartupTimeout)
+	if err != nil {
+		return l, err
+	}
+	return withHeaders(l, headers), nil
+}
+
+func runSecrets(ctx context.Context, l config.Launch, startupTimeout time.Duration) (config.Launch, error) {
+	if len(l.Secrets) == 0 {
 		return l, nil
 	}
 	values := map[string]string{}
 	for _, secret := range l.Secrets { // in turn, lest a person get several prompts at once
-		output, err := runForCredentials(ctx, l.ForCommand(secret.Command), entry.StartupTimeout)
+		output, err := runForCredentials(ctx, l.ForCommand(secret.Command), startupTimeout)
 		if err != nil {
 			return l, &commandError{field: "secrets." + secret.Name, cause: err.Error()}
 		}
@@ -82,9 +97,9 @@ func runForCredentials(ctx context.Context, command config.Launch, startupTimeou
 // error, with any secret masked that it may have got as far as printing.
 func complaint(command config.Launch, output string, stderr []byte) string {
 	text := string(stderr[max(0, len(stderr)-maxCommandOutput):])
-	printed := map[string]string{"secret": output[:min(len(output), maxCommandOutput)]}
-	text = logs.NewMask([]string{text}, "", printed).Apply(Mask(command).Apply(text))
-	text = strings.Join(strings.Fields(text), " ")
+	mask := Mask(command)
+	mask.AddValues(map[string]string{"output": output[:min(len(output), maxCommandOutput)]})
+	text = strings.Join(strings.Fields(mask.ApplyToOutput(text)), " ")
 	if text == "" {
 		return ""
 	}

@@ -22,6 +22,7 @@ type Launch struct {
 	Headers       map[string]string
 	HeadersHelper []string
 	CAFile        string
+	NodeCAFile    string // NODE_EXTRA_CA_CERTS, by which hosts that run on Node trust more
 	OAuth         OAuth
 
 	Base      string            // where the commands of Secrets and HeadersHelper run
@@ -48,7 +49,13 @@ func (s Secret) Placeholder() string {
 func (p Process) Expand() (Launch, error) {
 	x := newExpander(p)
 	launch := x.launch()
-	return launch, x.err
+	err := x.err // an optional variable adds none
+	if launch.URL != "" {
+		const name = "NODE_EXTRA_CA_CERTS"
+		inherited, _ := x.lookup(name)
+		launch.NodeCAFile = cmp.Or(launch.Env[name], inherited)
+	}
+	return launch, err
 }
 
 // launch expands the process. The order matters: each step may use the
@@ -82,12 +89,16 @@ func (x *expander) launch() Launch {
 	return l
 }
 
+func (x *expander) ownEnvFile() string {
+	return absolute(x.process.Base, x.text("envFile", x.process.EnvFile))
+}
+
 func (x *expander) loadOwnEnvFile() {
 	p := x.process
 	if p.EnvFile == "" || p.Untrusted {
 		return
 	}
-	variables, err := ReadEnvFile(absolute(p.Base, x.text("envFile", p.EnvFile)))
+	variables, err := ReadEnvFile(x.ownEnvFile())
 	x.fail(err)
 	maps.Copy(x.own, variables)
 	maps.Copy(x.used, variables)

@@ -48,6 +48,21 @@ func (p Process) CredentialSources() []string {
 	return sources
 }
 
+// EnvFilePaths returns the env files that the process may read.
+func (p Process) EnvFilePaths() []string {
+	if p.Untrusted {
+		return nil
+	}
+	var paths []string
+	for _, file := range p.EnvFiles {
+		paths = append(paths, file.Resolve())
+	}
+	if p.EnvFile != "" {
+		paths = append(paths, newExpander(p).ownEnvFile())
+	}
+	return paths
+}
+
 // Variables returns the names of the user's variables that the process refers to, sorted.
 func (p Process) Variables() []string {
 	if p.Literal {
@@ -61,6 +76,7 @@ func (p Process) Variables() []string {
 		names = append(names, name)
 		return "", false
 	}
+	x.ownEnvFile()
 	x.launch()
 	slices.Sort(names)
 	return slices.Compact(names)

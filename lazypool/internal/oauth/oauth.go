@@ -6,27 +6,33 @@
 package oauth
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/statefile"
+	"github.com/phi/phi/logs"
 )
 
-const clientCredentials = "client_credentials"
+const (
+	clientCredentials = "client_credentials"
+	unauthorized      = "HTTP 401 Unauthorized"
+)
 
 // A LoginError reports a request that only a login can let through. It did not run.
-type LoginError struct{ Cause string }
+type LoginError struct {
+	Cause string
+	// Withheld holds the scopes that the server needs and oauth.scopes rules out.
+	Withheld []string
+}
 
 func (e *LoginError) Error() string { return e.Cause }
 
@@ -34,11 +40,11 @@ func (e *LoginError) Error() string { return e.Cause }
 type login struct {
 	Challenge challenge `json:"challenge"` // the server's latest
 
-	Issuer   string   `json:"issuer,omitzero"`
-	Resource string   `json:"resource,omitzero"`
-	TokenURL string   `json:"tokenUrl,omitzero"`
-	Method   string   `json:"method,omitzero"` // how the client proves itself there
-	Scopes   []string `json:"scopes,omitzero"`
+	Issuer     string   `json:"issuer,omitzero"`
+	Resource   string   `json:"resource,omitzero"` // "" if the parameter is left out
+	TokenURL   string   `json:"tokenUrl,omitzero"`
+	AuthMethod string   `json:"method,omitzero"` // how the client proves itself there
+	Scopes     []string `json:"scopes,omitzero"`
 	// Only a client that phi registered is stored; the config has any other.
 	ClientID     string `json:"clientId,omitzero"`
 	ClientSecret string `json:"clientSecret,omitzero"`
@@ -49,49 +55,28 @@ type login struct {
 	Expiry       time.Time `json:"expiry,omitzero"`
 }
 
-// A challenge is what a WWW-Authenticate header asks for.
-type challenge struct {
-	Metadata string   `json:"metadata,omitzero"`
-	Scopes   []string `json:"scopes,omitzero"`
-
-	bearer, insufficient bool
-}
-
-func readChallenge(header http.Header) (c challenge) {
-	text := strings.Join(header.Values("WWW-Authenticate"), ", ")
-	at := strings.Index(strings.ToLower(text), "bearer")
-	if c.bearer = at >= 0; !c.bearer {
-		return c
-	}
-	for _, m := range slices.Backward(regexp.MustCompile(`(\w+)\s*=\s*(?:"((?:\\.|[^"\\])*)"|([^\s,]*))`).FindAllStringSubmatch(text, 32)) {
-		switch value := m[2] + m[3]; strings.ToLower(m[1]) {
-		case "resource_metadata":
-			c.Metadata = value
-		case "scope":
-			c.Scopes = strings.Fields(value)
-		case "error":
-			c.insufficient = value == "insufficient_scope"
-		}
-	}
-	return c
-}
-
 // A Client adds the user's login to the requests for one server.
 type Client struct {
-	server *url.URL
-	config config.OAuth
-	keyed  bool // the entry has headers, which may be all the credentials that it needs
-	base   http.RoundTripper
-	file   statefile.Cache[login]
+	server     *url.URL
+	config     config.OAuth
+	hasHeaders bool // they may be all the credentials that the server needs
+	base       http.RoundTripper
+	file       statefile.Cache[login]
+
+	mask   logs.Mask
+	masked atomic.Value // the latest token that was added to it
 }
 
 // New returns the client for a launch's server, whose logins lie in the state folder home.
-func New(home string, l config.Launch, server *url.URL, base http.RoundTripper) *Client {
-	c := &Client{server: server, config: l.OAuth, keyed: len(l.Headers) > 0, base: base}
+// It adds each token that it sends to mask, since a server may echo one.
+func New(home string, l config.Launch, server *url.URL, base http.RoundTripper, mask logs.Mask) *Client {
+	c := &Client{server: server, config: l.OAuth, hasHeaders: len(l.Headers) > 0, base: base, mask: mask}
 	name := statefile.Key(server.String(), l.OAuth.ClientID, l.OAuth.Grant) + ".json"
-	c.file.Path, c.file.Version = filepath.Join(home, "logins", name), 1
+	c.file.File = statefile.File[login]{Path: filepath.Join(home, "logins", name), Version: 1}
 	return c
 }
+
+func (c *Client) isUnattended() bool { return c.config.Grant == clientCredentials }
 
 // Logout forgets the login, and reports whether there was one.
 func (c *Client) Logout(ctx context.Context) (bool, error) {
@@ -100,11 +85,21 @@ func (c *Client) Logout(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	defer unlock()
-	l, _ := c.file.Load()
+	l, _ := c.file.Load() // a damaged one goes too
 	if err := os.Remove(c.file.Path); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return false, err
 	}
 	return l.AccessToken != "" || l.RefreshToken != "", nil
+}
+
+// DiscardIfDamaged removes a stored login that cannot be read, which would
+// stand in the way of a new one.
+func (c *Client) DiscardIfDamaged(ctx context.Context) error {
+	if _, err := c.file.Load(); err == nil {
+		return nil
+	}
+	_, err := c.Logout(ctx)
+	return err
 }
 
 // RoundTrip sends a request with the token, which it renews on expiry, and
@@ -113,64 +108,105 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Header.Get("Authorization") != "" {
 		return c.base.RoundTrip(req)
 	}
+	ctx := req.Context()
+	token, err := c.accessToken(ctx)
+	if err != nil {
+		return nil, err
+	}
+	resp, asked, err := c.send(req, token)
+	if asked == nil {
+		return resp, err
+	}
+	if asked.needsMoreScope && !c.isUnattended() {
+		return nil, c.needLogin(ctx, *asked)
+	}
+
+	token, err = c.renew(ctx, token, asked)
+	if err != nil {
+		return nil, err
+	}
+	resp, asked, err = c.send(req, token)
+	if asked == nil {
+		return resp, err
+	}
+	return nil, c.needLogin(ctx, *asked)
+}
+
+// accessToken returns the stored token, renewed if it is due, or "" if there is none.
+func (c *Client) accessToken(ctx context.Context) (string, error) {
 	l, err := c.file.Load()
 	if err != nil {
-		return nil, &LoginError{err.Error()}
+		return "", &LoginError{Cause: err.Error()}
 	}
-	if !l.RenewAt.IsZero() && time.Now().After(l.RenewAt) && c.renewable(l) {
-		if fresh, err := c.renew(req.Context(), l.AccessToken, nil); err == nil {
-			l = fresh
-		} else if time.Now().After(l.Expiry) {
-			return nil, err
-		}
+	isDue := !l.RenewAt.IsZero() && time.Now().After(l.RenewAt)
+	isRenewable := l.RefreshToken != "" || c.isUnattended()
+	if !isDue || !isRenewable {
+		return l.AccessToken, nil
 	}
-	for again := true; ; again = false {
-		resp, err := c.send(req, l.AccessToken)
-		if err != nil {
-			return nil, err
-		}
-		asked := readChallenge(resp.Header)
-		stepUp := resp.StatusCode == http.StatusForbidden && asked.insufficient
-		if !stepUp && resp.StatusCode != http.StatusUnauthorized || c.keyed && !asked.bearer && l.AccessToken == "" {
-			return resp, nil
-		}
-		_ = resp.Body.Close()
-		if !again || stepUp && c.config.Grant != clientCredentials {
-			return nil, c.giveUp(req.Context(), asked)
-		}
-		if l, err = c.renew(req.Context(), l.AccessToken, &asked); err != nil {
-			return nil, err
-		}
+	fresh, err := c.renew(ctx, l.AccessToken, nil)
+	if err != nil && time.Now().Before(l.Expiry) {
+		return l.AccessToken, nil
+	}
+	return fresh, err
+}
+
+// send returns either the server's response or, if it wants a login, its challenge.
+func (c *Client) send(req *http.Request, token string) (*http.Response, *challenge, error) {
+	req = Replay(req)
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+		c.hide(token)
+	}
+	resp, err := c.base.RoundTrip(req)
+	if err != nil {
+		return nil, nil, err
+	}
+	if resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden {
+		return resp, nil, nil
+	}
+	asked := readChallenge(resp.Header)
+	isPlainlyForbidden := resp.StatusCode == http.StatusForbidden && !asked.needsMoreScope
+	refusesHeaders := c.hasHeaders && token == "" && !asked.isBearer
+	if isPlainlyForbidden || refusesHeaders {
+		return resp, nil, nil
+	}
+	_ = resp.Body.Close()
+	return nil, &asked, nil
+}
+
+func (c *Client) hide(token string) {
+	if c.masked.Load() != token {
+		c.mask.AddValues(map[string]string{"token": token})
+		c.masked.Store(token)
 	}
 }
 
-func (c *Client) send(req *http.Request, token string) (*http.Response, error) {
+// Replay returns a copy of a request that may be changed and sent, even if the
+// request has been sent before.
+func Replay(req *http.Request) *http.Request {
 	req = req.Clone(req.Context())
 	if req.GetBody != nil {
 		req.Body, _ = req.GetBody() // phi's bodies are in memory
 	}
-	if token == "" {
-		return c.base.RoundTrip(req)
-	}
-	req.Header.Set("Authorization", "Bearer "+token)
-	resp, err := c.base.RoundTrip(req)
-	if err == nil && resp.StatusCode >= 400 { // its text goes into an error, and may echo the token
-		defer resp.Body.Close()
-		body, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
-		masked := *resp
-		masked.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte(token), []byte("***"))))
-		return &masked, nil
-	}
-	return resp, err
+	return req
 }
 
-// giveUp keeps the challenge, from which the next login learns what to ask for.
-func (c *Client) giveUp(ctx context.Context, asked challenge) error {
+// needLogin keeps the challenge, from which the next login learns what to ask for.
+func (c *Client) needLogin(ctx context.Context, asked challenge) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	_ = c.file.Update(ctx, func(l *login) error { l.Challenge = asked; return nil }) // without it, a login asks for the defaults
-	if asked.insufficient {
-		return &LoginError{"HTTP 403 Forbidden: it needs the scope " + strings.Join(asked.Scopes, " ")}
+	_ = c.file.Update(ctx, func(l *login) error { // if this fails, a login asks for the defaults
+		l.Challenge = asked
+		return nil
+	})
+	if !asked.needsMoreScope {
+		return &LoginError{Cause: unauthorized}
 	}
-	return &LoginError{"HTTP 401 Unauthorized"}
+	needed := &LoginError{Cause: "HTTP 403 Forbidden: it needs the scope " + strings.Join(asked.Scopes, " ")}
+	if ceiling := c.configuredScopes(); len(ceiling) > 0 {
+		needed.Withheld = slices.DeleteFunc(slices.Clone(asked.Scopes), func(scope string) bool {
+			return slices.Contains(ceiling, scope)
+		})
+	}
+	return needed
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -19,132 +20,133 @@ import (
 	"github.com/phi/phi/logs"
 )
 
-// renewWithin bounds a renewal, and the wait for another process's.
-const renewWithin = 25 * time.Second
+// renewEarly is how long before its expiry a token is renewed, unless it is short-lived.
+const renewEarly = 30 * time.Second
 
-func (c *Client) renewable(l login) bool {
-	return l.RefreshToken != "" || c.config.Grant == clientCredentials
+// outageCodes are the error codes by which OAuth and Slack say "try later".
+var outageCodes = []string{
+	"server_error", "temporarily_unavailable", "slow_down",
+	"ratelimited", "internal_error", "service_unavailable", "request_timeout",
 }
 
-// renew replaces a stale access token, unless another process has. The lock
-// is held throughout, since a rotating refresh token works only once; for the
-// same reason a caller who leaves does not interrupt it.
-func (c *Client) renew(ctx context.Context, stale string, asked *challenge) (fresh login, err error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewWithin)
-	defer cancel()
-	saveErr := c.file.Update(ctx, func(l *login) error {
-		defer func() { fresh = *l }()
-		if asked != nil {
-			l.Challenge = *asked
-		}
-		switch {
-		case l.AccessToken != stale && l.AccessToken != "":
-		case c.config.Grant == clientCredentials:
-			err = c.grantToClient(ctx, l)
-		case l.RefreshToken == "":
-			err = &LoginError{"HTTP 401 Unauthorized"}
-		default:
-			err = c.fetch(ctx, l, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {l.RefreshToken}})
-			if refusal, ok := errors.AsType[*refusal](err); ok && refusal.final {
-				l.AccessToken, l.RefreshToken = "", ""
-				err = &LoginError{"the login has ended (" + refusal.text + ")"}
-			} else if err != nil {
-				err = fmt.Errorf("renewing the login failed, which keeps it for the next try: %w", err)
-			}
-		}
-		return nil
-	})
-	return fresh, cmp.Or(err, saveErr)
+// A tokenError is a token endpoint's answer that holds no token.
+type tokenError struct {
+	status int
+	code   string // OAuth's, such as invalid_grant; GitHub and Slack send it with status 200
+	text   string
 }
 
-func (c *Client) grantToClient(ctx context.Context, l *login) error {
-	if c.config.ClientID == "" {
-		return errors.New("the client_credentials grant needs oauth.clientId, and a clientSecret or privateKey")
-	}
-	next, _, err := c.prepare(ctx, *l)
-	if err != nil {
+func (e *tokenError) Error() string { return "the authorization server answered " + e.text }
+
+// isOutage reports whether the answer is about the provider, and no refusal of the grant.
+func (e *tokenError) isOutage() bool {
+	return e.status >= http.StatusInternalServerError ||
+		e.status == http.StatusTooManyRequests ||
+		e.status == http.StatusRequestTimeout ||
+		slices.Contains(outageCodes, e.code)
+}
+
+// fetchFirstTokens is fetchTokens for a new login. A server that does not say
+// how it takes a secret should take it in a header, but may want it in the body.
+func (c *Client) fetchFirstTokens(ctx context.Context, l *login, a *authServer, params url.Values) error {
+	err := c.fetchTokens(ctx, l, params)
+	answer, answered := errors.AsType[*tokenError](err)
+	wasGuess := len(a.AuthMethods) == 0 && l.AuthMethod == secretHeader
+	if !answered || answer.isOutage() || !wasGuess {
 		return err
 	}
-	params := url.Values{"grant_type": {clientCredentials}}
-	if len(next.Scopes) > 0 {
-		params.Set("scope", strings.Join(next.Scopes, " "))
-	}
-	if err = c.fetch(ctx, &next, params); err == nil {
-		*l = next
-	}
-	return err
-}
-
-// A refusal is a token endpoint's no.
-type refusal struct {
-	text  string
-	final bool // it is about the grant, and not a passing fault
-}
-
-func (r *refusal) Error() string { return "the authorization server answered " + r.text }
-
-// fetch asks the token endpoint for tokens, and puts them in l.
-func (c *Client) fetch(ctx context.Context, l *login, params url.Values) error {
-	params.Set("resource", l.Resource)
-	request := clientcredentials.Config{ // which takes any grant in its parameters
-		ClientID: cmp.Or(l.ClientID, c.config.ClientID), ClientSecret: cmp.Or(l.ClientSecret, c.config.ClientSecret),
-		TokenURL: l.TokenURL, EndpointParams: params, AuthStyle: oauth2.AuthStyleInParams,
-	}
-	switch l.Method {
-	case "client_secret_basic":
-		request.AuthStyle = oauth2.AuthStyleInHeader
-	case "none":
-		request.ClientSecret = ""
-	case "private_key_jwt":
-		assertion, err := c.assertion(request.ClientID, l.Issuer)
-		if err != nil {
-			return err
-		}
-		params.Set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer")
-		params.Set("client_assertion", assertion)
-	}
-	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, c.web()))
-	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		mask := logs.NewMask(nil, "", map[string]string{"secret": request.ClientSecret, "token": l.RefreshToken, "key": params.Get("code")})
-		code := answer.Response.StatusCode
-		return &refusal{
-			text:  mask.Apply(strings.TrimSpace(fmt.Sprintf("HTTP %d %s %s", code, answer.ErrorCode, answer.ErrorDescription))),
-			final: code < 500 && code != http.StatusTooManyRequests && strings.HasPrefix(answer.ErrorCode, "invalid_") || answer.ErrorCode == "unauthorized_client",
-		}
-	} else if err != nil {
+	l.AuthMethod = secretInBody
+	if c.fetchTokens(ctx, l, params) != nil {
 		return err
-	}
-	l.AccessToken, l.RefreshToken = token.AccessToken, cmp.Or(token.RefreshToken, l.RefreshToken)
-	if l.Expiry, l.RenewAt = token.Expiry, token.Expiry; !token.Expiry.IsZero() {
-		l.RenewAt = token.Expiry.Add(-min(30*time.Second, time.Until(token.Expiry)/4))
 	}
 	return nil
 }
 
-func (c *Client) assertion(client, audience string) (string, error) {
-	claims := jwt.RegisteredClaims{
-		Issuer: client, Subject: client, Audience: []string{audience}, ID: rand.Text(),
-		IssuedAt: jwt.NewNumericDate(time.Now()), ExpiresAt: jwt.NewNumericDate(time.Now().Add(5 * time.Minute)),
+// fetchTokens asks the token endpoint for tokens, and puts them in l.
+func (c *Client) fetchTokens(ctx context.Context, l *login, params url.Values) error {
+	request, err := c.tokenRequest(*l, params)
+	if err != nil {
+		return err
 	}
-	if key, err := jwt.ParseECPrivateKeyFromPEM([]byte(c.config.PrivateKey)); err == nil && key.Params().BitSize == 256 {
+	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, c.httpClient()))
+	if err != nil {
+		return readTokenError(err, request)
+	}
+	l.AccessToken = token.AccessToken
+	l.RefreshToken = cmp.Or(token.RefreshToken, l.RefreshToken)
+	l.Expiry = token.Expiry
+	l.RenewAt = time.Time{}
+	if !token.Expiry.IsZero() {
+		l.RenewAt = token.Expiry.Add(-min(renewEarly, time.Until(token.Expiry)/4))
+	}
+	return nil
+}
+
+// tokenRequest uses the library's client_credentials type, which takes any grant in its parameters.
+func (c *Client) tokenRequest(l login, params url.Values) (*clientcredentials.Config, error) {
+	if l.Resource != "" {
+		params.Set("resource", l.Resource)
+	}
+	request := &clientcredentials.Config{
+		ClientID:       cmp.Or(l.ClientID, c.config.ClientID),
+		ClientSecret:   cmp.Or(l.ClientSecret, c.config.ClientSecret),
+		TokenURL:       l.TokenURL,
+		EndpointParams: params,
+		AuthStyle:      oauth2.AuthStyleInParams,
+	}
+	switch l.AuthMethod {
+	case secretHeader:
+		request.AuthStyle = oauth2.AuthStyleInHeader
+	case noProof:
+		request.ClientSecret = ""
+	case signedJWT:
+		assertion, err := c.signAssertion(request.ClientID, l.Issuer)
+		if err != nil {
+			return nil, err
+		}
+		params.Set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer")
+		params.Set("client_assertion", assertion)
+	}
+	return request, nil
+}
+
+// readTokenError returns a *tokenError if the provider answered, and else err.
+func readTokenError(err error, request *clientcredentials.Config) error {
+	if _, noAnswer := errors.AsType[net.Error](err); noAnswer {
+		return err
+	}
+	answer, hasStatus := errors.AsType[*oauth2.RetrieveError](err)
+	if !hasStatus {
+		return &tokenError{status: http.StatusOK, text: "with no access token"}
+	}
+	mask := logs.NewMask(nil, "", map[string]string{
+		"secret": request.ClientSecret,
+		"token":  request.EndpointParams.Get("refresh_token"),
+		"key":    request.EndpointParams.Get("code"),
+	})
+	status := answer.Response.StatusCode
+	text := mask.Apply(fmt.Sprintf("HTTP %d %s %s", status, answer.ErrorCode, answer.ErrorDescription))
+	oneLine := strings.Join(strings.Fields(text), " ")
+	return &tokenError{status: status, code: answer.ErrorCode, text: fmt.Sprintf("%.400s", oneLine)}
+}
+
+func (c *Client) signAssertion(client, audience string) (string, error) {
+	now := time.Now()
+	claims := jwt.RegisteredClaims{
+		Issuer:    client,
+		Subject:   client,
+		Audience:  []string{audience},
+		ID:        rand.Text(),
+		IssuedAt:  jwt.NewNumericDate(now),
+		ExpiresAt: jwt.NewNumericDate(now.Add(5 * time.Minute)),
+	}
+	pem := []byte(c.config.PrivateKey)
+	if key, err := jwt.ParseECPrivateKeyFromPEM(pem); err == nil && key.Params().BitSize == 256 {
 		return jwt.NewWithClaims(jwt.SigningMethodES256, claims).SignedString(key)
 	}
-	key, err := jwt.ParseRSAPrivateKeyFromPEM([]byte(c.config.PrivateKey))
+	key, err := jwt.ParseRSAPrivateKeyFromPEM(pem)
 	if err != nil {
 		return "", errors.New("oauth.privateKey is no P-256 or RSA key in PEM form")
 	}
 	return jwt.NewWithClaims(jwt.SigningMethodRS256, claims).SignedString(key)
-}
-
-// method chooses how a client with these credentials proves itself.
-func (a *authority) method(secret, key bool) string {
-	switch {
-	case key:
-		return "private_key_jwt"
-	case !secret:
-		return "none"
-	case len(a.Methods) == 0 || slices.Contains(a.Methods, "client_secret_basic"):
-		return "client_secret_basic"
-	}
-	return "client_secret_post"
 }
