@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -35,24 +36,22 @@ var shellToken = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`'[^']*'|"(?:[^"\\]|\\.)*"|(?:[^\s'"\\]|\\.)+`)
 })
 
-// windowsPath matches a word with a backslash that no shell user would write,
-// since it escapes nothing: before a letter, a digit or the like.
-var windowsPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[^\\])\\[\pL\d_.@-]|^"?\\\\\w+\\`)
-})
-
-// SplitCommand splits a command line into words as a shell would, but keeps
-// the backslashes of a Windows path.
-func SplitCommand(line string) ([]string, error) {
-	line = shellToken().ReplaceAllStringFunc(line, func(token string) string {
-		if token[0] == '\'' || !windowsPath().MatchString(token) {
-			return token
-		}
-		if token[0] == '"' {
-			return strings.ReplaceAll(token, `\\`, `\\\\`) // in double quotes a lone one stays
-		}
-		return strings.ReplaceAll(token, `\`, `\\`)
+var (
+	// windowsRoot matches the start of C:\dir or \\host\share.
+	windowsRoot = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:^|[\s"=])(?:[A-Za-z]:\\(?:[^\\"]|$)|\\\\\w[\w.-]*\\\w)`)
 	})
+	// idleBackslash matches a backslash that would escape nothing, as in dir\file.
+	idleBackslash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\\])\\[\pL\d_.@]`) })
+)
+
+// SplitCommand splits a command line into words as a shell would. In a line
+// with a Windows path, a backslash is a character like any other.
+func SplitCommand(line string) ([]string, error) {
+	const keptBackslash = "\x00" // which no argument can hold
+	if hasWindowsPath(line) {
+		line = strings.ReplaceAll(line, `\`, keptBackslash)
+	}
 	words, err := shellquote.Split(line)
 	if err != nil {
 		return nil, fmt.Errorf("the command cannot be split into words: %s", strings.ToLower(err.Error()))
@@ -60,7 +59,17 @@ func SplitCommand(line string) ([]string, error) {
 	if len(words) == 0 {
 		return nil, errEmptyCommand
 	}
-	return words, nil
+	return mapWords(words, func(word string) string { return strings.ReplaceAll(word, keptBackslash, `\`) }), nil
+}
+
+func hasWindowsPath(line string) bool {
+	return windowsRoot().MatchString(line) || slices.ContainsFunc(shellToken().FindAllString(line, -1), isRelativePath)
+}
+
+// isRelativePath reports whether a token is like dir\file. In quotes a shell keeps such a backslash too.
+func isRelativePath(token string) bool {
+	isQuoted := token[0] == '\'' || token[0] == '"'
+	return !isQuoted && idleBackslash().MatchString(token)
 }
 
 // NeedsShell reports whether a command line means more than a program and its

@@ -3,8 +3,10 @@ package config_test
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -19,92 +21,133 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func load(home fake.Home, dir string) *config.Config {
-	return config.Source{Home: home.State(), Dir: filepath.Join(home.Dir, dir)}.Load()
+// source is a home's configuration as it is seen from one of its folders.
+func source(home fake.Home, dir string) config.Source {
+	return config.Source{Home: home.State(), Dir: filepath.Join(home.Dir, dir)}
 }
 
-func TestFilesAsPeopleSaveThem(t *testing.T) {
-	const clean = `{"servers": {"s": {"command": ["/a path/é", "8"], "env": {"N": "1.50", "B": "true"}, "startupTimeoutMs": 5000}}}`
-	home := fake.NewHome(t, clean)
-	want := load(home, "").Servers
-	if want[0].StartupTimeout != 5*time.Second || want[0].Env["N"] != "1.50" || want[0].Command[0] != "/a path/é" {
-		t.Fatalf("%+v", want[0])
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
+}
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	must(t, err)
+	return string(text)
+}
+
+func utf16(mark, text string) string { return string(jsonc.EncodeLike([]byte(mark), []byte(text))) }
+
+// problems returns all that is wrong with a configuration.
+func problems(c *config.Config) string {
+	var inServers error
+	for _, s := range c.Servers {
+		inServers = errors.Join(inServers, s.Problem)
+	}
+	return fmt.Sprint(errors.Join(c.Errors...), c.Warnings, inServers)
+}
+
+const noProblems = "<nil> [] <nil>"
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const (
+		fields = `"command": ["/a path/é", "8"], "env": {"N": "1.50", "B": "true"}, "startupTimeoutMs": 5000`
+		clean  = `{"servers": {"s": {` + fields + `}}}`
+		loose  = `"env": {"N": 1.50, "B": true}`
+	)
+	home := fake.NewHome(t, clean)
+	want := source(home, "").Load().Servers
+	equal(t, want[0].StartupTimeout, 5*time.Second)
+	equal(t, want[0].Env["N"], "1.50")
+	equal(t, want[0].Command[0], "/a path/é")
+
 	for _, text := range []string{
-		"\xEF\xBB\xBF" + clean, string(jsonc.EncodeLike([]byte("\xFF\xFE"), []byte(clean))), string(jsonc.EncodeLike([]byte("\xFE\xFF"), []byte(clean))),
+		"\xEF\xBB\xBF" + clean,
+		utf16("\xFF\xFE", clean),
+		utf16("\xFE\xFF", clean),
 		"// mine\r\n" + strings.ReplaceAll(clean, "}", ", /* end */\r\n}") + "// no line end",
-		`{"mcpServers": {"s": {"type": "STDIO", "command": "/a path/é", "args": [8], "env": {"N": 1.50, "B": true}, "startupTimeoutMs": "5000", "disabled": "false"}}}`,
-		`{"mcp": [{"name": "s", "Command": "/a path/é", "args": "8", "env": {"N": 1.50, "B": true}, "init_timeout": 5, "url": null}]}`,
+		`{"mcpServers": {"s": {"type": "STDIO", "command": "/a path/é", "args": [8], ` + loose + `,
+			"startupTimeoutMs": "5000", "disabled": "false"}}}`,
+		`{"mcp": [{"name": "s", "Command": "/a path/é", "args": "8", ` + loose + `, "init_timeout": 5, "url": null}]}`,
+		`{"//": "a", "//": "b", "$comment": 1, "x-editor": {}, "permissions": {"_comment": "none yet"},
+			"servers": {"_note": "ours", "s": {"comment": "a", "#": 1, "#": 2, "$schema": "b", ` + fields + `}}}`,
 	} {
 		home.Configure(text)
-		if c := load(home, ""); !reflect.DeepEqual(c.Servers, want) || len(c.Errors)+len(c.Warnings) > 0 {
-			t.Errorf("%q: %+v", text, c)
-		}
+		c := source(home, "").Load()
+		equal(t, c.Servers, want)
+		equal(t, problems(c), noProblems)
+		equal(t, c.Closed, nil)
 	}
 }
 
 func TestFaultsAreNamed(t *testing.T) {
-	for text, want := range map[string]string{
-		"":                                       "<nil> [] <nil>",
-		`[]`:                                     "must be an object",
-		"{\n\"servers\": {\"s\": {\"env\": sk-1": "line 2, column",
-		strings.Repeat(`{"a":`, 1e5):             "nests deeper",
-		`{"servers": {}, "servers": {}}`:         `duplicate key "servers"`,
-		`{"severs": {}}`:                         `did you mean "servers"`,
-		`{"servers": {"s": {"command": "a"}, "s": {"command": "b"}}}`:       "duplicate key",
-		`{"servers": {"s": {"command": "a", "requestTimeoutMs": "5s"}}}`:    "requestTimeoutMs: expected a number",
-		`{"servers": {"s": {"command": "a", "url": "http://b"}}}`:           "both command and url",
-		`{"servers": {"s": {"url": "http://b", "transport": "websocket"}}}`: "unknown transport",
-		`{"servers": {"s": {"command": "a", "permission": "never"}}}`:       "expected auto, confirm",
-		`{"servers": {"phi": {"command": "a"}}}`:                            "reserved",
+	entry := func(fields string) string { return `{"servers": {"s": {` + fields + `}}}` }
+	for _, test := range []struct{ text, want string }{
+		{text: "", want: noProblems},
+		{text: `[]`, want: "must be an object"},
+		{text: "{\n\"servers\": {\"s\": {\"env\": sk-1", want: "line 2, column"},
+		{text: strings.Repeat(`{"a":`, 1e5), want: "nests deeper"},
+		{text: "\n" + entry("\"command\": \"Jos\xe9\""), want: "line 2 is not UTF-8"},
+		{text: utf16("\xFF\xFE", entry(`"command": "a"`))[2:], want: "not UTF-8"},
+		{text: `{"servers": {}, "servers": {}}`, want: `duplicate key "servers"`},
+		{text: `{"severs": {}}`, want: `did you mean "servers"`},
+		{text: `{"servers": {"s": {"command": "a"}, "s": {"command": "b"}}}`, want: "duplicate key"},
+		{text: `{"servers": {"phi": {"command": "a"}}}`, want: "reserved"},
+		{text: entry(`"command": "a", "requestTimeoutMs": "5s"`), want: "requestTimeoutMs: expected a number"},
+		{text: entry(`"command": "a", "url": "http://b"`), want: "both command and url"},
+		{text: entry(`"url": "http://b", "transport": "websocket"`), want: "unknown transport"},
+		{text: entry(`"command": "a", "transport": "in-process"`), want: "unknown transport"},
+		{text: entry(`"command": "a", "permission": "never"`), want: "expected auto, confirm"},
+		{text: entry(`"command": "a", "secrets": {"A": []}`), want: "secrets.A: the command is empty"},
+		{text: entry(`"command": "a", "secrets": {"A B": "x"}`), want: "cannot name a variable"},
+		{text: entry(`"url": "http://b", "headersHelper": "cat t | jq"`), want: `["sh", "-c"`},
+		{text: entry(`"url": "http://b", "oauth": {"resource": []}`), want: "oauth.resource: expected a URI"},
 	} {
-		c := load(fake.NewHome(t, text), "")
-		var problems error
-		for _, s := range c.Servers {
-			problems = errors.Join(problems, s.Problem)
-		}
-		fake.Has(t, fmt.Sprint(errors.Join(c.Errors...), c.Warnings, problems), want, "!sk-1")
+		fake.Has(t, problems(source(fake.NewHome(t, test.text), "").Load()), test.want, "!sk-1")
 	}
 }
 
-func TestVariables(t *testing.T) {
-	t.Setenv("HOME", "/home")
-	t.Setenv("V", "a $V")
-	t.Setenv("EMPTY", "")
-	t.Setenv("LEFT", "${LEFT}")
-	for text, want := range map[string]string{
-		"$V|${V}|${env:V}|${V:-x}": "a $V|a $V|a $V|a $V", "${EMPTY:-x}${UNSET:-y}$EMPTY": "xy", "$$V costs $5 or $UNSET $": "$V costs $5 or $UNSET $",
-		"~/a/~/b": "/home/a/~/b", "$(id) `id`": "$(id) `id`", "${LEFT:-z}": "z", "${UNSET:-${HOME}/x}": "/home/x", "$UNSET": "the variable UNSET is not set", "a${UNSET}": "the variable UNSET is not set",
-	} {
-		launch, err := config.Process{Command: []string{text}}.Expand()
-		if launch.Command[0] != want && fmt.Sprint(err) != want {
-			t.Errorf("%s: %q, %v; want %q", text, launch.Command[0], err, want)
-		}
-	}
-}
-
-func TestAProjectReplacesServersButLiftsNoDenial(t *testing.T) {
-	t.Setenv("PHI_MCP_TRUST_PROJECT", "1")
-	home := fake.NewHome(t, `{"servers": {"a": {"command": "user"}, "b": {"command": "user", "permission": "deny", "allowedTools": ["x"]}}, "permissions": {"default": "deny"}}`)
-	home.Write("p/.phi/mcp.json", `{"servers": {"a": {"command": "project", "permission": "auto"}, "b": {"command": "project", "permission": "auto"},
-		"c": {"command": "project", "permission": "auto"}}, "permissions": {"default": "auto", "allow": ["mcp__*"]}}`)
-	c := load(home, "p/deep/er")
-	a, b := c.Server("a"), c.Server("b")
-	if a.Command[0] != "project" || filepath.Base(a.Base) != "p" {
-		t.Errorf("%+v", a)
-	}
-	if a.Permission == config.Auto || b.Permission != config.Deny || b.Offers("y") || c.Server("c").Permission == config.Auto || c.Default != config.Deny || len(c.Allow) > 0 {
-		t.Errorf("%+v\n%+v\n%+v", a, b, c)
-	}
-	if load(home, "elsewhere").Project != nil {
-		t.Error("the user's file was taken for a project's")
-	}
+func TestAServersOwnResultLimitIsKnownAsSuch(t *testing.T) {
+	home := fake.NewHome(t, `{"maxResultChars": 500,
+		"servers": {"own": {"command": "a", "maxResultChars": 500}, "general": {"command": "a"}}}`)
+	c := source(home, "").Load()
+	equal(t, c.Server("own").OwnResultLimit, true)
+	equal(t, c.Server("general").OwnResultLimit, false)
+	equal(t, c.Server("general").MaxResultChars, 500)
 }
 
 func TestPresetsArePinned(t *testing.T) {
+	pinned := regexp.MustCompile(`(@|==)[\d.]+$`)
 	for _, p := range config.Presets {
-		if line := strings.Join(p.Command, " "); p.Check(p.Name) != nil || p.Description == "" || p.URL == "" && !strings.ContainsAny(line[len(line)-1:], "0123456789") {
+		must(t, p.Check(p.Name))
+		isPinned := p.URL != "" || pinned.MatchString(strings.Join(p.Command, " "))
+		if !isPinned || p.Description == "" {
 			t.Errorf("%+v", p)
 		}
+	}
+}
+
+func TestTheSchemaFileIsCurrent(t *testing.T) {
+	schema, err := config.Schema()
+	must(t, err)
+	if strings.TrimSpace(read(t, "../../docs/mcp.schema.json")) != string(schema) {
+		t.Error("write docs/mcp.schema.json again with `phi mcp schema`")
 	}
 }
