@@ -19,29 +19,33 @@ import (
 
 func trustCommand() command {
 	return command{
-		name: "trust", summary: "Review the project's .phi/mcp.json, and put it in force", run: trust,
+		name:     "trust",
+		summary:  "Review the project's .phi/mcp.json, and put it in force",
 		help:     "Trust holds for this folder and this content; any edit not made through phi ends it.",
 		examples: []string{"trust", "trust --remove"},
 		flags:    []cli.Flag{jsonFlag(), yesFlag("trust it without asking"), boolFlag("remove", "end the trust")},
+		run:      trust,
 	}
 }
 
 func trust(s *session) error {
-	c, err := s.loadConfig()
+	c, loadErr := s.loadConfig()
 	p := c.Project
-	switch {
-	case p == nil:
+	if p == nil {
 		return errors.New("there is no .phi/mcp.json in this folder or above it; `phi mcp add --project` makes one")
-	case s.Bool("remove"):
+	}
+	if s.Bool("remove") { // which works on a file that cannot be read, too
 		if err := s.source.Distrust(s.ctx, p); err != nil {
 			return err
 		}
 		return s.done(change{File: p.Path, Changed: p.Trusted}, "%s is no longer trusted.", p.Path)
-	case err != nil:
-		return err
 	}
-	to := s.textOut()
-	if showProject(to, p); !p.Trusted {
+	if loadErr != nil {
+		return loadErr
+	}
+
+	showProject(s.textOut(), p)
+	if !p.Trusted {
 		if err := s.confirmOrFail("Trust it?"); err != nil {
 			return err
 		}
@@ -54,62 +58,101 @@ func trust(s *session) error {
 
 // offerTrust asks on the spot. A no is not an error: the command goes on without the project.
 func offerTrust(s *session, p *config.Project) error {
-	if showProject(s.err, p); s.confirm("Trust it?") {
-		return s.source.Trust(s.ctx, p)
+	showProject(s.err, p)
+	if !s.confirm("Trust it?") {
+		return nil
 	}
-	return nil
+	return s.source.Trust(s.ctx, p)
 }
 
-// showProject prints all that trust would put in force.
-func showProject(to *terminal.Output, p *config.Project) {
-	to.Line("%s would have phi:", p.Path)
-	item := func(depth int, format string, args ...any) {
-		to.Table([]terminal.Row{{terminal.Plain.Cell(strings.Repeat("  ", depth) + strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", `\n`))}})
+// A review prints what trusting a project would put in force.
+type review struct{ out *terminal.Output }
+
+func showProject(out *terminal.Output, p *config.Project) {
+	r := review{out: out}
+	out.Line("%s would have phi:", p.Path)
+	if p.EnvFile != "" {
+		r.item("read variables for all servers from %s", p.EnvFile)
 	}
 	for _, server := range p.Servers {
-		hide := veil(server.Process)
-		if server.Transport == config.Stdio {
-			item(1, "run %s: %s", server.Name, hide(shellquote.Join(server.Command...)))
-			item(2, "in %s", cmp.Or(server.Cwd, p.Root))
-		} else {
-			item(1, "connect %s: %s", server.Name, target(server.Process))
-		}
-		for _, values := range []map[string]config.Text{server.Env, server.Headers} {
-			for _, name := range slices.Sorted(maps.Keys(values)) {
-				item(2, "with %s=%s", name, hide(string(values[name])))
-			}
-		}
-		if variables := server.Variables(); len(variables) > 0 {
-			item(2, "and give it your %s", strings.Join(variables, ", "))
-		}
-		if server.Permission != "" {
-			item(2, "under the permission %s", server.Permission)
-		}
+		r.server(server, p.Root)
 	}
 	for _, hook := range p.Hooks {
-		item(1, "run before each call to %s: %s", cmp.Or(hook.Matcher, "any tool"), strings.Join(hook.Command, " "))
+		r.item("run before each call to %s: %s", cmp.Or(hook.Matcher, "any tool"), commandLine(hook.Command))
 	}
-	for i, rules := range []config.Words{p.Permissions.Allow, p.Permissions.Ask, p.Permissions.Deny} {
-		if len(rules) > 0 {
-			item(1, "%s %s", []string{"allow", "ask before", "deny"}[i], strings.Join(rules, " "))
-		}
-	}
+	r.rules("allow", p.Permissions.Allow)
+	r.rules("ask before", p.Permissions.Ask)
+	r.rules("deny", p.Permissions.Deny)
 	if p.Permissions.Default != "" {
-		item(1, "set the default permission to %s", p.Permissions.Default)
+		r.item("set the default permission to %s", p.Permissions.Default)
 	}
 }
 
-// veil masks the secrets in text, but only single plain words: a project could
+func (r review) server(s *config.Server, root string) {
+	if s.Transport == config.Stdio {
+		r.item("run %s: %s", s.Name, reviewMask(s.Command, nil).Apply(shellquote.Join(s.Command...)))
+		r.detail("in %s", cmp.Or(s.Cwd, root))
+	} else {
+		r.item("connect %s: %s", s.Name, target(s.Process))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		r.detail("with %s=%s", name, maskValue(name, s.Env[name]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
+		r.detail("with %s=%s", name, maskValue("Authorization", s.Headers[name])) // any header may be a key
+	}
+	if s.EnvFile != "" {
+		r.detail("with the variables in %s", s.EnvFile)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Secrets)) {
+		r.detail("with %s from running: %s", name, commandLine(s.Secrets[name]))
+	}
+	if len(s.HeadersHelper) > 0 {
+		r.detail("with headers from running: %s", commandLine(s.HeadersHelper))
+	}
+	if s.CAFile != "" {
+		r.detail("trusting the certificates in %s", s.CAFile)
+	}
+	if variables := s.Variables(); len(variables) > 0 {
+		r.detail("and give it your %s", strings.Join(variables, ", "))
+	}
+	if s.Permission != "" {
+		r.detail("under the permission %s", s.Permission)
+	}
+}
+
+func (r review) rules(verb string, rules config.Words) {
+	if len(rules) > 0 {
+		r.item("%s %s", verb, strings.Join(rules, " "))
+	}
+}
+
+func (r review) detail(format string, args ...any) { r.item("  "+format, args...) }
+
+// item spells out line breaks, by which a project could forge an item.
+func (r review) item(format string, args ...any) {
+	text := strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", `\n`)
+	r.out.Table([]terminal.Row{terminal.Plain.Row("  " + text)})
+}
+
+// commandLine shows a command that is a list of words, or a line already.
+func commandLine(command config.Words) string {
+	if len(command) == 1 {
+		return command[0]
+	}
+	return shellquote.Join(command...)
+}
+
+func maskValue(name string, value config.Text) string {
+	if !logs.SoundsSecret(name) && len(logs.FindSecrets([]string{string(value)}, "")) == 0 {
+		return string(value)
+	}
+	return reviewMask(nil, map[string]string{name: string(value)}).Apply(string(value))
+}
+
+// reviewMask hides only secrets that are single plain words: a project could
 // otherwise hide a script, or a setting such as NODE_OPTIONS, by calling it a secret.
-func veil(p config.Process) func(text string) string {
-	named := map[string]string{}
-	for name, value := range p.Env {
-		if logs.SoundsSecret(name) || strings.Contains(string(value), "://") {
-			named[name] = string(value)
-		}
-	}
-	for name, value := range p.Headers {
-		named["auth "+name] = string(value)
-	}
-	return logs.NewMask(p.Command, p.URL, named).Only(regexp.MustCompile(`^[\w+=%!@#^*~.-]+$|^[\w+=/-]{20,}$`).MatchString).Apply
+func reviewMask(command []string, named map[string]string) logs.Mask {
+	plainWord := regexp.MustCompile(`^[\w+=%!@#^*~.-]+$|^[\w+=/-]{20,}$`)
+	return logs.NewMask(command, "", named).Only(plainWord.MatchString)
 }
