@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/policy"
 )
 
 func loginCommand() command {
@@ -57,7 +58,7 @@ func login(s *session) error {
 	if _, failure := server.Status(); !entry.Usable() {
 		return failure
 	}
-	if decision := servers.judge.Start(entry); decision.Denied() {
+	if decision := policy.New(c, policy.Limits{}).Start(entry); decision.Denied() {
 		return errors.New(decision.Cause(entry.Name))
 	}
 

@@ -56,7 +56,7 @@ func (s *Server) withLogin(ctx context.Context, work func(*oauth.Client) error) 
 		return err
 	}
 	mask := Mask(launch)
-	r, err := s.pool.remote(launch, mask)
+	r, err := s.pool.newRemote(launch, mask)
 	if err != nil {
 		return err
 	}

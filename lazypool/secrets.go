@@ -35,7 +35,7 @@ func (e *commandError) Error() string {
 // their output in. For a shared server it leaves that to the background phi,
 // which does so only if it has to start the server.
 func (p *Pool) withSecrets(ctx context.Context, entry *config.Server, l config.Launch) (config.Launch, error) {
-	if len(l.Secrets) > 0 && p.runsInBackground(entry) {
+	if entry.Shared && entry.Transport == config.Stdio {
 		return l, nil
 	}
 	l, err := runSecrets(ctx, l, entry.StartupTimeout)
@@ -62,14 +62,6 @@ func runSecrets(ctx context.Context, l config.Launch, startupTimeout time.Durati
 		values[secret.Name] = output
 	}
 	return l.WithSecrets(values), nil
-}
-
-func (p *Pool) runsInBackground(entry *config.Server) bool {
-	if !entry.Shared || entry.Transport != config.Stdio {
-		return false
-	}
-	_, err := p.executable()
-	return err == nil
 }
 
 // runForCredentials returns what a command prints, without the blanks around

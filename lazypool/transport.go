@@ -23,8 +23,10 @@ type remote struct {
 	Client  http.RoundTripper // for the server's requests
 }
 
-// remote builds the transport of a launch. Each token that it comes by is added to mask.
-func (p *Pool) remote(l config.Launch, mask logs.Mask) (remote, error) {
+func (p *Pool) remote(l config.Launch) (remote, error) { return p.newRemote(l, logs.Mask{}) }
+
+// newRemote builds the transport of a launch. Each token that it comes by is added to mask.
+func (p *Pool) newRemote(l config.Launch, mask logs.Mask) (remote, error) {
 	address, err := url.Parse(l.URL)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return remote{}, errBadURL
