@@ -11,7 +11,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/phi/phi/catalog/config"
-	"github.com/phi/phi/catalog/policy"
 )
 
 func loginCommand() command {
@@ -58,7 +57,7 @@ func login(s *session) error {
 	if _, failure := server.Status(); !entry.Usable() {
 		return failure
 	}
-	if decision := policy.New(c, policy.Limits{}).Start(entry); decision.Denied() {
+	if decision := servers.judge.Start(entry); decision.Denied() {
 		return errors.New(decision.Cause(entry.Name))
 	}
 
