@@ -78,7 +78,7 @@ func showProject(out *terminal.Output, p *config.Project) {
 		r.server(server, p.Root)
 	}
 	for _, hook := range p.Hooks {
-		r.item("run before each call to %s: %s", cmp.Or(hook.Matcher, "any tool"), commandLine(hook.Command))
+		r.item("run before each call to %s: %s", cmp.Or(hook.Matcher, "any tool"), showCommand(hook.Command))
 	}
 	r.rules("allow", p.Permissions.Allow)
 	r.rules("ask before", p.Permissions.Ask)
@@ -105,10 +105,10 @@ func (r review) server(s *config.Server, root string) {
 		r.detail("with the variables in %s", s.EnvFile)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Secrets)) {
-		r.detail("with %s from running: %s", name, commandLine(s.Secrets[name]))
+		r.detail("with %s from running: %s", name, showCommand(s.Secrets[name]))
 	}
 	if len(s.HeadersHelper) > 0 {
-		r.detail("with headers from running: %s", commandLine(s.HeadersHelper))
+		r.detail("with headers from running: %s", showCommand(s.HeadersHelper))
 	}
 	if s.CAFile != "" {
 		r.detail("trusting the certificates in %s", s.CAFile)
@@ -135,8 +135,8 @@ func (r review) item(format string, args ...any) {
 	r.out.Table([]terminal.Row{terminal.Plain.Row("  " + text)})
 }
 
-// commandLine shows a command that is a list of words, or a line already.
-func commandLine(command config.Words) string {
+// showCommand shows a command that is a list of words, or a line already.
+func showCommand(command config.Words) string {
 	if len(command) == 1 {
 		return command[0]
 	}
