@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// An Object is a JSON object opened one level deep.
+// An Object is a JSON object opened one level deep. Its values are valid JSON.
 type Object []Member
 
 // A Member is one name and value of an Object.
@@ -48,22 +48,12 @@ func (o Object) True(name string) bool { return string(o.Get(name)) == "true" }
 
 // Object returns a member that is an object, or nil.
 func (o Object) Object(name string) Object {
-	raw := o.Get(name)
-	if raw == nil {
-		return nil
-	}
-	inner, _ := ParseObject(raw)
-	return inner
+	return SplitObject(o.Get(name))
 }
 
 // Array returns the items of a member that is an array, or nil.
 func (o Object) Array(name string) []json.RawMessage {
-	raw := o.Get(name)
-	if raw == nil {
-		return nil
-	}
-	items, _ := ParseArray(raw)
-	return items
+	return SplitArray(o.Get(name))
 }
 
 // With returns a copy in which name has value. A nil value removes the member.

@@ -53,13 +53,3 @@ func Quote[T ~string | ~[]byte](text T) json.RawMessage {
 	quoted, _ := jsontext.AppendQuote(make([]byte, 0, len(text)+roomForEscapes), text)
 	return quoted
 }
-
-// Unquote returns the text of a JSON string, and whether raw is one. A broken
-// surrogate pair becomes U+FFFD.
-func Unquote(raw []byte) ([]byte, bool) {
-	if len(raw) < 2 || raw[0] != '"' {
-		return nil, false
-	}
-	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
-	return text, true
-}
