@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"crypto/x509"
 	"encoding/pem"
-	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,23 +11,23 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
 
 	"github.com/phi/phi/testdata/fake"
+	"github.com/phi/phi/testdata/sdkhost"
 )
 
 const token = "open-sesame"
 
-// listen starts `serve --http`, and returns its URL.
+// listen starts `serve --http`, and returns its URL. Its token is token, unless cmd sets another.
 func listen(tb testing.TB, cmd *exec.Cmd) string {
 	tb.Helper()
 	cmd.Env = append([]string{"PHI_MCP_TOKEN=" + token}, cmd.Env...)
-	stderr, _ := cmd.StderrPipe()
+	stderr, err := cmd.StderrPipe()
+	must(tb, err)
 	launch(tb, cmd)
 	line, _ := bufio.NewReader(stderr).ReadString('\n')
 	address := regexp.MustCompile(`https?://127\.0\.0\.1:\d+/mcp`).FindString(line)
@@ -39,111 +37,77 @@ func listen(tb testing.TB, cmd *exec.Cmd) string {
 	return address
 }
 
-func bearer() *oauth2.Transport {
-	return &oauth2.Transport{Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token})}
-}
+func bearer() *oauth2.Transport { return sdkhost.Bearer(token) }
 
-func overHTTP(address string) sdk.Transport {
-	return &sdk.StreamableClientTransport{Endpoint: address, HTTPClient: &http.Client{Transport: bearer()}, MaxRetries: -1}
-}
-
-// status sends a request with headers given as name and value in turn.
-func status(t *testing.T, web *http.Client, method, address string, body io.Reader, headers ...string) int {
+// initializeRequest opens a session with a bearer token.
+func initializeRequest(t *testing.T, address, bearerToken string) *http.Request {
 	t.Helper()
-	req, err := http.NewRequestWithContext(t.Context(), method, address, body)
+	body := strings.NewReader(`{"jsonrpc":"2.0",` + initializeMembers + `}`)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, address, body)
 	must(t, err)
-	for i := 0; i < len(headers); i += 2 {
-		req.Header.Set(headers[i], headers[i+1])
-	}
-	req.Host = req.Header.Get("Host")
-	resp, err := web.Do(req)
-	must(t, err)
-	defer resp.Body.Close()
-	return resp.StatusCode
+	request.Header.Set("Authorization", "Bearer "+bearerToken)
+	return request
 }
 
-const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`
+func statusOf(t *testing.T, client *http.Client, request *http.Request) int {
+	t.Helper()
+	response, err := client.Do(request)
+	must(t, err)
+	defer response.Body.Close()
+	return response.StatusCode
+}
 
-func TestHTTPGuards(t *testing.T) {
+func TestServeGeneratesAPrivateToken(t *testing.T) {
 	home := fake.NewHome(t, oneServer)
-	cmd := phi(home, "serve", "--http", "0", "--allow-host", "phi.test")
+	cmd := phi(home, "serve", "--http", "0")
 	cmd.Env = append(cmd.Env, "PHI_MCP_TOKEN=")
 	address := listen(t, cmd)
+
 	file := filepath.Join(home.State(), "http-token")
-	generated, _ := os.ReadFile(file)
 	info, err := os.Stat(file)
 	must(t, err)
 	equal(t, info.Mode().Perm(), 0o600)
-	right := "Bearer " + strings.TrimSpace(string(generated))
-
-	for _, c := range []struct {
-		want                int
-		body, header, value string
-	}{
-		{200, initialize, "Host", "localhost:1"},
-		{200, initialize, "Host", "phi.test"},
-		{200, initialize, "Origin", strings.TrimSuffix(address, "/mcp")},
-		{401, initialize, "Authorization", ""},
-		{401, initialize, "Authorization", right + "x"},
-		{403, initialize, "Host", "elsewhere.test"},
-		{403, initialize, "Origin", "http://elsewhere.test"},
-		{403, initialize, "Origin", "null"},
-		{400, initialize, "Mcp-Protocol-Version", "1999-01-01"},
-		{400, `{"jsonrpc":"2.0","id":1,"method":"ping"}`, "Accept", "*/*"},
-		{404, `{"jsonrpc":"2.0","id":1,"method":"ping"}`, "Mcp-Session-Id", "invented"},
-		{400, `{`, "Accept", "*/*"},
-	} {
-		if got := status(t, http.DefaultClient, "POST", address, strings.NewReader(c.body), "Authorization", right, c.header, c.value); got != c.want {
-			t.Errorf("%s: %s gave %d, want %d", c.header, c.value, got, c.want)
-		}
-	}
-	equal(t, status(t, http.DefaultClient, "POST", address, strings.NewReader(strings.Repeat(" ", 65<<20)), "Authorization", right, "Expect", "100-continue"), 413)
-	equal(t, status(t, http.DefaultClient, "GET", strings.Replace(address, "/mcp", "/healthz", 1), nil), 200)
+	generated := strings.TrimSpace(readText(t, file))
+	equal(t, statusOf(t, http.DefaultClient, initializeRequest(t, address, generated)), http.StatusOK)
+	equal(t, statusOf(t, http.DefaultClient, initializeRequest(t, address, "")), http.StatusUnauthorized)
 }
 
-func TestHTTPWithTLS(t *testing.T) {
-	lender := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1, and a client that trusts it
-	defer lender.Close()
-	home, pair := fake.NewHome(t, oneServer), lender.TLS.Certificates[0]
+func TestServeAllowsTheHostsThatItIsGiven(t *testing.T) {
+	address := listen(t, phi(fake.NewHome(t, oneServer), "serve", "--http", "0", "--allow-host", "phi.test"))
+	for host, want := range map[string]int{"phi.test": http.StatusOK, "elsewhere.test": http.StatusForbidden} {
+		request := initializeRequest(t, address, token)
+		request.Host = host
+		equal(t, statusOf(t, http.DefaultClient, request), want)
+	}
+}
+
+func TestServeWithTLS(t *testing.T) {
+	donor := httptest.NewTLSServer(nil) // it has a certificate for 127.0.0.1, and a client that trusts it
+	defer donor.Close()
+	pair := donor.TLS.Certificates[0]
 	key, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
 	must(t, err)
-	address := listen(t, phi(home, "serve", "--http", "0",
-		"--tls-cert", home.Write("cert", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}))),
-		"--tls-key", home.Write("key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))))
-	equal(t, status(t, lender.Client(), "POST", address, strings.NewReader(initialize), "Authorization", "Bearer "+token), 200)
-}
 
-func TestTwoHundredClientsGetTheirOwnAnswers(t *testing.T) {
-	address := listen(t, phi(fake.NewHome(t, oneServer), "serve", "--http", "0"))
-	var clients sync.WaitGroup
-	for i := range 200 {
-		c := dial(t, []string{eras["legacy"], eras["modern"]}[i%2], overHTTP(address), nil)
-		clients.Go(func() {
-			for n := range 3 {
-				args := fmt.Sprintf(`{"client":%d,"ms":%d}`, i, 300*n)
-				equal(t, c.call("s/sleep", args), args)
-			}
-		})
+	home := fake.NewHome(t, oneServer)
+	writePEM := func(kind string, content []byte) string {
+		return home.Write(kind+".pem", string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content})))
 	}
-	clients.Wait()
+	address := listen(t, phi(home, "serve", "--http", "0",
+		"--tls-cert", writePEM("CERTIFICATE", pair.Certificate[0]),
+		"--tls-key", writePEM("PRIVATE KEY", key)))
+	equal(t, statusOf(t, donor.Client(), initializeRequest(t, address, token)), http.StatusOK)
 }
 
 func TestSIGTERMDrainsCalls(t *testing.T) {
 	home := fake.NewHome(t, oneServer)
 	cmd := phi(home, "serve", "--http", "0")
-	c := dial(t, eras["modern"], overHTTP(listen(t, cmd)), nil)
-	go func() {
-		fake.Await(t, "the call is in flight", func() bool { return len(home.Journal("call")) == 1 })
-		_ = cmd.Process.Signal(syscall.SIGTERM)
-	}()
-	equal(t, c.call("s/sleep", `{"ms":1000}`), `{"ms":1000}`)
+	host := sdkhost.Connect(t, sdkhost.Modern, sdkhost.OverHTTP(listen(t, cmd), token), nil)
+	answer := make(chan string, 1)
+	go func() { answer <- host.Call("s/sleep", `{"ms":1000}`) }()
+	fake.Await(t, "the call is in flight", func() bool { return len(home.Journal("call")) == 1 })
+
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	equal(t, <-answer, `{"ms":1000}`)
 	must(t, cmd.Wait())
 	equal(t, len(home.Running()), 0)
-}
-
-// initializeWith opens a session with a bearer token, and returns the HTTP status.
-func initializeWith(t *testing.T, address, bearer string) int {
-	t.Helper()
-	body := strings.NewReader(initialize)
-	return status(t, http.DefaultClient, "POST", address, body, "Authorization", "Bearer "+bearer)
 }

@@ -124,13 +124,12 @@ func storeReleasedResults(t *testing.T, serve *exec.Cmd) string {
 		strings.Repeat("prose ", 300), `{"exact":1234567890123456789}`)
 	h := connect(t, serve)
 	ids := ""
-	for _, call := range []string{
-		fmt.Sprintf(`{"tool":"plain/big","args":{"n":%d}}`, releasedLines),
-		fmt.Sprintf(`{"tool":"plain/raw","args":{"result":%s}}`, structured),
-	} {
-		h.send(`"id":1,"method":"tools/call","params":{"name":"mcp_call","arguments":%s}`, call)
+	store := func(tool, args string) {
+		h.call(tool, args)
 		ids += regexp.MustCompile(`\b[a-z2-7]{26}\b`).FindString(strings.ReplaceAll(h.next(), "xx", "")) + "\n"
 	}
+	store("plain/big", fmt.Sprintf(`{"n":%d}`, releasedLines))
+	store("plain/raw", fmt.Sprintf(`{"result":%s}`, structured))
 	must(t, h.in.Close())
 	must(t, serve.Wait())
 	return ids

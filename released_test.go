@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -228,5 +229,6 @@ func TestReleasedHTTPTokenIsKept(t *testing.T) {
 	stored := strings.TrimSpace(readText(t, user.home.State(), "http-token"))
 	cmd := phi(user.home, "serve", "--http", "0")
 	cmd.Env = append(cmd.Env, "PHI_MCP_TOKEN=")
-	equal(t, initializeWith(t, listen(t, cmd), stored), 200)
+	request := initializeRequest(t, listen(t, cmd), stored)
+	equal(t, statusOf(t, http.DefaultClient, request), http.StatusOK)
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -176,6 +177,34 @@ func TestALateCompletionNoticeGoesOnTheGETStream(t *testing.T) {
 	has(t, h.post(callRequest).next(), "done")
 	notifyCompletion(<-callers)
 	has(t, stream.next(), "notifications/elicitation/complete")
+}
+
+func TestAGETStreamStaysOpenWhileCallsDrain(t *testing.T) {
+	var server *Server
+	finish := make(chan struct{})
+	server = newServer(t, func(_ context.Context, caller *lazypool.Caller) string {
+		server.beginDrain()
+		caller.Progress(nil)
+		<-finish
+		return "done"
+	})
+	h := listen(t, server)
+	h.initialize()
+	stream := h.do(http.MethodGet, "", nil)
+	streamEnded := make(chan string)
+	go func() { streamEnded <- stream.next() }()
+
+	call := h.post(callRequest)
+	has(t, call.next(), "notifications/progress")
+	select {
+	case <-streamEnded:
+		close(finish)
+		t.Fatal("the stream ended before the call")
+	case <-time.After(100 * time.Millisecond):
+	}
+	close(finish)
+	has(t, call.next(), "done")
+	equal(t, <-streamEnded, "")
 }
 
 var modernCallHeaders = headers{

@@ -19,6 +19,7 @@ const (
 type session struct {
 	conn      *conn
 	listening atomic.Pointer[response] // the host's latest GET stream
+	posting   sync.RWMutex             // each POST holds it for reading until it is answered
 
 	// Guarded by sessions.mu.
 	requests int
@@ -40,6 +41,8 @@ func (s *session) send(ctx context.Context, m rpc.Message) error {
 // post hands over a message, and returns when it is answered. Before
 // 2026-07-28, a dropped connection does not cancel a request.
 func (s *session) post(out *response, m rpc.Message) {
+	s.posting.RLock()
+	defer s.posting.RUnlock()
 	ctx := withResponse(context.Background(), out)
 	out.holdUntil(s.conn.peer.Receive(ctx, m))
 }
@@ -59,8 +62,16 @@ func (s *session) stream(out *response) {
 	go func() {
 		defer close(done)
 		s.conn.announce(ctx, seen, s.conn.legacyInterest, nil)
+		if server.accepting.Err() != nil {
+			s.awaitPosts() // a host that loses this stream may give up its calls in flight
+		}
 	}()
 	out.holdUntil(done)
+}
+
+func (s *session) awaitPosts() {
+	s.posting.Lock()
+	defer s.posting.Unlock()
 }
 
 // sessions are the open sessions of an endpoint.
