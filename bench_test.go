@@ -25,7 +25,7 @@ func npmBin(tb testing.TB, name string) string {
 	return path
 }
 
-// built is phi as users build it, since the tests' own binary is larger.
+// built is like phi, for the binary as users build it. The tests' own is larger.
 func built(b *testing.B) func(fake.Home, ...string) *exec.Cmd {
 	path := filepath.Join(b.TempDir(), "phi")
 	run(b, 0, exec.Command("go", "build", "-o", path, "."))
@@ -36,24 +36,34 @@ func built(b *testing.B) func(fake.Home, ...string) *exec.Cmd {
 	}
 }
 
+// timed returns how many milliseconds work takes.
 func timed(work func()) float64 {
 	began := time.Now()
 	work()
 	return time.Since(began).Seconds() * 1000
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+func median(values []float64) float64 {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
+}
+
+func residentMegabytes(b *testing.B, pid int) float64 {
+	kilobytes, err := strconv.ParseFloat(run(b, 0, exec.Command("ps", "-o", "rss=", "-p", fmt.Sprint(pid))), 64)
+	must(b, err)
+	return kilobytes / 1024
+}
 
 // BenchmarkStart measures from the start of `serve` to its answer to tools/list.
 func BenchmarkStart(b *testing.B) {
 	phi := built(b)
-	for _, n := range []int{100, 1000} {
-		b.Run(fmt.Sprint(n, " servers"), func(b *testing.B) {
-			entries := make([]string, n)
+	for _, servers := range []int{100, 1000} {
+		b.Run(fmt.Sprint(servers, " servers"), func(b *testing.B) {
+			entries := make([]string, servers)
 			for i := range entries {
 				entries[i] = fmt.Sprintf(`"server-%d": {"command": [FAKE]}`, i)
 			}
 			home := fake.NewHome(b, `{"servers": {`+strings.Join(entries, ",")+`}}`)
+
 			var times, sizes []float64
 			for b.Loop() {
 				var h *host
@@ -62,9 +72,9 @@ func BenchmarkStart(b *testing.B) {
 					h.send(`"id":1,"method":"tools/list"`)
 					h.next()
 				}))
-				kilobytes, _ := strconv.ParseFloat(run(b, 0, exec.Command("ps", "-o", "rss=", "-p", fmt.Sprint(h.cmd.Process.Pid))), 64)
-				sizes = append(sizes, kilobytes/1024)
-				_, _ = h.in.Close(), h.cmd.Wait()
+				sizes = append(sizes, residentMegabytes(b, h.cmd.Process.Pid))
+				must(b, h.in.Close())
+				must(b, h.cmd.Wait())
 			}
 			equal(b, len(home.Journal("start")), 0)
 			b.ReportMetric(median(times), "ms")
@@ -79,24 +89,29 @@ func BenchmarkOverhead(b *testing.B) {
 	for _, c := range []struct {
 		name         string
 		lines, limit int
-	}{{"small", 1, 32000}, {"1 MB", 10_000, 32000}, {"10 MB", 100_000, 32000}, {"1 MB uncut", 10_000, 0}, {"10 MB uncut", 100_000, 0}} {
+	}{
+		{name: "small", lines: 1, limit: 32000},
+		{name: "1 MB", lines: 10_000, limit: 32000},
+		{name: "10 MB", lines: 100_000, limit: 32000},
+		{name: "1 MB uncut", lines: 10_000},
+		{name: "10 MB uncut", lines: 100_000},
+	} {
 		b.Run(c.name, func(b *testing.B) {
+			home := fake.NewHome(b, `{"servers": {"s": {"command": "fake"}}}`)
 			direct := connect(b, exec.Command("fake"))
-			through := connect(b, phi(fake.NewHome(b, `{"servers": {"s": {"command": "fake"}}}`), "serve", "--max-result-chars", fmt.Sprint(c.limit)))
-			call := func(h *host, params string) float64 {
-				return timed(func() {
-					h.send(`"id":1,"method":"tools/call","params":`+params, c.lines)
-					var answer struct {
-						Result struct{ Content []struct{ Text string } }
-					}
-					must(b, json.Unmarshal([]byte(h.next()), &answer))
-					has(b, answer.Result.Content[0].Text[:12], "line 0000000")
-				})
-			}
+			gateway := connect(b, phi(home, "serve", "--max-result-chars", fmt.Sprint(c.limit)))
+			args := fmt.Sprintf(`{"n":%d}`, c.lines)
+
 			var alone, relayed []float64
 			for b.Loop() {
-				alone = append(alone, call(direct, `{"name":"big","arguments":{"n":%d}}`))
-				relayed = append(relayed, call(through, `{"name":"mcp_call","arguments":{"server":"s","tool":"big","args":{"n":%d}}}`))
+				alone = append(alone, timed(func() {
+					direct.send(`"id":1,"method":"tools/call","params":{"name":"big","arguments":%s}`, args)
+					decodeLines(b, direct.next())
+				}))
+				relayed = append(relayed, timed(func() {
+					gateway.call("s/big", args)
+					decodeLines(b, gateway.next())
+				}))
 			}
 			b.ReportMetric(median(relayed), "ms")
 			b.ReportMetric(median(relayed)/median(alone), "×direct")
@@ -104,17 +119,30 @@ func BenchmarkOverhead(b *testing.B) {
 	}
 }
 
+// decodeLines does a host's share of the work on an answer of the fake's tool "big".
+func decodeLines(b *testing.B, line string) {
+	var answer struct {
+		Result struct{ Content []struct{ Text string } }
+	}
+	must(b, json.Unmarshal([]byte(line), &answer))
+	has(b, answer.Result.Content[0].Text[:12], "line 0000000")
+}
+
 // BenchmarkSharedCall compares `phi mcp call` to the real filesystem server, cold and warm.
 func BenchmarkSharedCall(b *testing.B) {
 	phi := built(b)
-	home := sharedHome(b, fmt.Sprintf(`{"servers": {"cold": {"command": [%q, "."]}, "warm": {"command": [%[1]q, "."], "shared": true}}}`, npmBin(b, "mcp-server-filesystem")))
+	home := sharedHome(b, fmt.Sprintf(`{"servers": {
+		"cold": {"command": [%[1]q, "."]},
+		"warm": {"command": [%[1]q, "."], "shared": true}}}`, npmBin(b, "mcp-server-filesystem")))
 	call := func(server string) float64 {
 		return timed(func() { run(b, 0, phi(home, "call", server, "list_directory", "path=.")) })
 	}
 	call("warm")
+
 	var cold, warm []float64
 	for b.Loop() {
-		cold, warm = append(cold, call("cold")), append(warm, call("warm"))
+		cold = append(cold, call("cold"))
+		warm = append(warm, call("warm"))
 	}
 	b.ReportMetric(median(cold), "cold-ms")
 	b.ReportMetric(median(warm), "warm-ms")

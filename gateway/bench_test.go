@@ -18,10 +18,12 @@ func BenchmarkSearch(b *testing.B) {
 	queries := slices.Concat(corpus.Queries(b, corpus.NPM), corpus.Queries(b, corpus.LiveMCPBench))
 	home := fake.NewHome(b, `{}`)
 	var entries []string
-	for i, tools := 0, 0; tools < 10_000; i++ {
+	tools := 0
+	for i := 0; tools < 10_000; i++ {
 		server := servers[i%len(servers)]
 		list, _ := json.Marshal(server)
-		entries = append(entries, fmt.Sprintf(`"%s %d": {"command": [FAKE, "-tools", %q]}`, server.Name, i, home.Write(fmt.Sprint(i), string(list))))
+		path := home.Write(fmt.Sprint(i), string(list))
+		entries = append(entries, fmt.Sprintf(`"%s %d": {"command": [FAKE, "-tools", %q]}`, server.Name, i, path))
 		tools += len(server.Tools)
 	}
 	home.Configure(`{"servers": {` + strings.Join(entries, ",") + `}}`)

@@ -200,8 +200,12 @@ func TestAHostHearsOfNewServersAndTheirPrompts(t *testing.T) {
 	forEachKindOfHost(t, `{}`, func(t *testing.T, g rig, connect connectHost) {
 		var heardOfTools, heardOfPrompts atomic.Bool
 		host := connect(&sdk.ClientOptions{
-			ToolListChangedHandler:   func(context.Context, *sdk.ToolListChangedRequest) { heardOfTools.Store(true) },
-			PromptListChangedHandler: func(context.Context, *sdk.PromptListChangedRequest) { heardOfPrompts.Store(true) },
+			ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) {
+				heardOfTools.Store(true)
+			},
+			PromptListChangedHandler: func(context.Context, *sdk.PromptListChangedRequest) {
+				heardOfPrompts.Store(true)
+			},
 		})
 		equal(t, len(promptNames(t, host)), 0)
 
