@@ -17,8 +17,8 @@ func SplitObject(valid []byte) Object {
 	members := make(Object, 0, 4)
 	for {
 		var name, value json.RawMessage
-		name, rest = cutValue(rest)
-		value, rest = cutValue(rest)
+		name, rest = CutValue(rest)
+		value, rest = CutValue(rest)
 		if len(value) == 0 {
 			return members
 		}
@@ -36,7 +36,7 @@ func SplitArray(valid []byte) []json.RawMessage {
 	var items []json.RawMessage
 	for {
 		var item json.RawMessage
-		item, rest = cutValue(rest)
+		item, rest = CutValue(rest)
 		if len(item) == 0 {
 			return items
 		}
@@ -44,8 +44,9 @@ func SplitArray(valid []byte) []json.RawMessage {
 	}
 }
 
-// cutValue returns the next value and what follows it. At a closing bracket the value is empty.
-func cutValue(text []byte) (value json.RawMessage, rest []byte) {
+// CutValue returns the next value or name in valid JSON, past any comma or colon,
+// and what follows it. At a closing bracket the value is empty.
+func CutValue(text []byte) (value json.RawMessage, rest []byte) {
 	text = skipSeparators(text)
 	n := valueLength(text)
 	return text[:n:n], text[n:]
