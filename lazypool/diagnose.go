@@ -52,9 +52,12 @@ func mayPass(err error) bool {
 		return passing && refusal.RetryAfter == 0 // the link has waited out a short one
 	}
 	wrongEntry := is[*config.UnsetError](err) || is[*spawnError](err) || errors.Is(err, errNoDialer)
-	wrongURL := errors.Is(err, errBadURL) || errors.Is(err, link.ErrForeign) || is[*tls.CertificateVerificationError](err)
 	overLimit := is[*session.TimeoutError](err) || errors.Is(err, session.ErrEndless) || errors.Is(err, rpc.ErrTooLarge)
-	return !wrongEntry && !wrongURL && !overLimit
+	return !wrongEntry && !isWrongURL(err) && !overLimit
+}
+
+func isWrongURL(err error) bool {
+	return errors.Is(err, errBadURL) || errors.Is(err, link.ErrForeign) || is[*tls.CertificateVerificationError](err)
 }
 
 // adviseOnStart sets the remedy for a failed start, and rewords a cause that would mislead.
@@ -80,7 +83,7 @@ func (f *Failure) adviseOnStart(entry *config.Server, err error) {
 		f.setUserStep("check that it is an MCP server, " + seeLogs + ", or raise startupTimeoutMs")
 	case is[x509.UnknownAuthorityError](err):
 		f.setUserStep("name the certificate of its authority as caFile" + inEntry)
-	case errors.Is(err, errBadURL), errors.Is(err, link.ErrForeign), is[*tls.CertificateVerificationError](err):
+	case isWrongURL(err):
 		f.setUserStep("check the url" + inEntry)
 	case isBusy(err):
 		f.Remedy = "Try again " + whenFree(err)
