@@ -68,7 +68,7 @@ func (f *Failure) adviseOnStart(entry *config.Server, err error) {
 	seeLogs := "see " + Command("logs", f.Server)
 	switch {
 	case is[*config.UnsetError](err):
-		f.setUserStep("set it where phi runs, or give a default as ${NAME:-value}" + inEntry)
+		f.setUserStep("set it in ~/.phi/env or where phi runs, or give a default as ${NAME:-value}" + inEntry)
 	case missing != nil && len(strings.Fields(missing.Program)) > 1:
 		f.Cause = "its command looks like a whole command line, and no program has that name"
 		f.setUserStep(`put the program alone in "command" and the rest in "args"` + inEntry)

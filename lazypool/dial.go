@@ -65,7 +65,7 @@ func dialInProcess(ctx context.Context, a *attempt, dial Dialer) (hangUp func(),
 }
 
 func (p *Pool) dialRemote(ctx context.Context, a *attempt) (hangUp func(), err error) {
-	remote, err := p.remote(a.launch)
+	remote, err := p.newRemote(a.launch, a.run.mask)
 	if err != nil {
 		return nil, err
 	}

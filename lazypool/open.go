@@ -40,7 +40,9 @@ type attempt struct {
 // Mask returns what hides an entry's secrets.
 func Mask(l config.Launch) logs.Mask {
 	oauth := map[string]string{"secret": l.OAuth.ClientSecret, "key": l.OAuth.PrivateKey}
-	return logs.NewMask(l.Command, l.URL, l.Env, l.Headers, l.Variables, oauth)
+	mask := logs.NewMask(l.Command, l.URL, l.Env, l.Headers, oauth)
+	mask.AddValues(l.Variables)
+	return mask
 }
 
 // open starts the server, and then closes r.started. If that fails it sets

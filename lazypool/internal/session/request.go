@@ -97,9 +97,9 @@ func (r *request) send(method string, params rawjson.Object, progress func(rawjs
 	if err != nil {
 		return nil, err
 	}
-	result, err := rawjson.ParseObject(raw)
-	if err != nil {
-		return nil, fmt.Errorf("its result is no object: %w", err)
+	result := rawjson.SplitObject(raw) // the peer has validated it
+	if result == nil {
+		return nil, fmt.Errorf("its result is a JSON %s, not an object", rawjson.KindOf(raw))
 	}
 	return result, nil
 }
