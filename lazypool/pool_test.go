@@ -1,152 +1,144 @@
 package lazypool
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"net"
+	"os"
+	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/phi/phi/catalog/config"
-	"github.com/phi/phi/catalog/rawjson"
-	"github.com/phi/phi/lazypool/rpc"
 )
 
-// A stage is a pool whose one server lives in memory, so that its clock can be
-// a fake one. The gateway's tests use real processes.
-type stage struct {
-	*Server
-	slow   time.Duration // a start takes this long
-	broken error         // and then fails with this
-	ttl    string
+var (
+	plainEntry  = config.Entry{}
+	idlesAtOnce = config.Entry{IdleTimeoutMs: new(config.Amount(1000))}
+)
 
-	mu            sync.Mutex // guards the rest
-	dials         []time.Duration
-	lists, hungUp int
-}
-
-func onStage(t *testing.T, name string, entry config.Entry, test func(*testing.T, *stage)) {
-	t.Run(name, func(t *testing.T) {
-		home := t.TempDir()
-		synctest.Test(t, func(t *testing.T) {
-			pool, s, began := New(Options{Home: home, Patience: 45 * time.Second}), &stage{ttl: "null"}, time.Now()
-			defer pool.Close()
-			pool.dial = func(ctx context.Context, a *attempt) (func(), error) {
-				s.count(func() { s.dials = append(s.dials, time.Since(began)) })
-				if !sleep(ctx, s.slow) || s.broken != nil {
-					return nil, errors.Join(s.broken, context.Cause(ctx))
-				}
-				return s.link(a.session.Peer), nil
-			}
-			entry.Command = config.Words{"unused"}
-			pool.Configure([]*config.Server{entry.Settle("s")})
-			s.Server = pool.Server("s")
-			test(t, s)
-		})
-	})
-}
-
-func (s *stage) count(change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	change()
-}
-
-func (s *stage) link(near *rpc.Peer) (hangUp func()) {
-	far := rpc.NewPeer()
-	near.Send = func(_ context.Context, m rpc.Message) error { far.Receive(context.Background(), m); return nil }
-	far.Send = func(_ context.Context, m rpc.Message) error { near.Receive(context.Background(), m); return nil }
-	far.Serve = func(ctx context.Context, m rpc.Message) (json.RawMessage, error) {
-		switch m.Method {
-		case "initialize":
-			return []byte(`{"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}}`), nil
-		case "tools/list":
-			s.count(func() { s.lists++ })
-			return []byte(`{"tools": [], "ttlMs": ` + s.ttl + `}`), nil
-		case "ask":
-			return far.Call(ctx, Elicit, nil, nil)
-		case "hang":
-			<-ctx.Done()
-		case "work":
-			return []byte(`{}`), nil
-		}
-		return nil, &rpc.Error{Code: -32601}
-	}
-	return func() {
-		far.Close(net.ErrClosed)
-		s.count(func() { s.hungUp++ })
-	}
-}
-
-// do makes a request, and checks how long it takes and what its error says.
-func (s *stage) do(t *testing.T, method string, takes time.Duration, says string) {
-	t.Helper()
-	person := &Caller{Capabilities: rawjson.Object{{Name: "elicitation", Value: []byte("{}")}}, Ask: func(context.Context, string, rawjson.Object) (json.RawMessage, error) {
-		time.Sleep(10 * time.Minute)
-		return []byte("{}"), nil
-	}}
-	began := time.Now()
-	if _, err := s.Request(t.Context(), person, method, nil); time.Since(began) != takes || !strings.Contains(fmt.Sprint(err), says) {
-		t.Errorf("after %v: %v; want %q after %v", time.Since(began), err, says, takes)
-	}
-}
-
-func (s *stage) after(t *testing.T, wait time.Duration, want string) {
-	t.Helper()
-	time.Sleep(wait)
-	synctest.Wait()
-	status, _ := s.Status()
-	s.count(func() {
-		if got := fmt.Sprintf("%s, dials %v, %d lists, %d stops", status, s.dials, s.lists, s.hungUp); got != want {
-			t.Errorf("got  %s\nwant %s", got, want)
-		}
-	})
-}
-
-func TestTiming(t *testing.T) {
-	const fine = "<nil>"
-	onStage(t, "a failed start is retried, and then remembered", config.Entry{}, func(t *testing.T, s *stage) {
-		s.broken = errors.New("it exited")
-		s.do(t, "work", 3500*time.Millisecond, "it exited")
+func TestStarting(t *testing.T) {
+	withMemoryServer(t, "a failure is retried, and then remembered", plainEntry, func(t *testing.T, s *memoryServer) {
+		s.startError = errors.New("it exited")
+		s.request(t, "work", 3500*time.Millisecond, "it exited")
 		s.after(t, 29*time.Second, "failed, dials [0s 500ms 1.5s 3.5s], 0 lists, 0 stops")
-		s.do(t, "work", 0, "it exited")
-		s.broken = nil
+		s.request(t, "work", 0, "it exited")
+		s.startError = nil
 		time.Sleep(time.Second)
-		s.do(t, "work", 0, fine)
+		s.request(t, "work", 0, noError)
 	})
-	onStage(t, "a hopeless start is not", config.Entry{}, func(t *testing.T, s *stage) {
-		s.broken = &spawnError{errors.New("not executable")}
-		s.do(t, "work", 0, "not executable")
+	withMemoryServer(t, "a hopeless one is not retried", plainEntry, func(t *testing.T, s *memoryServer) {
+		s.startError = &spawnError{errors.New("not executable")}
+		s.request(t, "work", 0, "not executable")
 	})
-	onStage(t, "a slow start goes on", config.Entry{}, func(t *testing.T, s *stage) {
-		s.slow = 55 * time.Second
-		s.do(t, "work", 45*time.Second, "still starting")
-		s.do(t, "work", 10*time.Second, fine)
+	withMemoryServer(t, "a slow start goes on", plainEntry, func(t *testing.T, s *memoryServer) {
+		s.startTakes = 55 * time.Second
+		s.request(t, "work", 45*time.Second, "still starting")
+		s.request(t, "work", 10*time.Second, noError)
 		s.after(t, 0, "connected, dials [0s], 1 lists, 0 stops")
 	})
-	onStage(t, "an idle server stops only until it is called", config.Entry{}, func(t *testing.T, s *stage) {
+	withMemoryServer(t, "Warm does not wait for it", plainEntry, func(t *testing.T, s *memoryServer) {
+		s.startTakes = 3 * time.Second
+		s.Warm(nil)
+		if !s.State().Starting {
+			t.Error(s.State())
+		}
+		time.Sleep(time.Second)
+		s.request(t, "work", 2*time.Second, noError)
+	})
+	withMemoryServer(t, "an edited entry waits for its old process", plainEntry, func(t *testing.T, s *memoryServer) {
+		s.stopTakes = time.Second
+		s.request(t, "work", 0, noError)
+		s.configure(s.pool, config.Entry{Command: config.Words{"edited"}})
+		if reply := s.request(t, "work", time.Second, noError); !reply.Reset || s.State().Calls != 2 {
+			t.Error(reply, s.State())
+		}
+	})
+}
+
+func TestIdling(t *testing.T) {
+	withMemoryServer(t, "a server stops only until it is called", plainEntry, func(t *testing.T, s *memoryServer) {
 		_, _ = s.Listing(t.Context(), nil)
 		s.after(t, 9*time.Minute, "connected, dials [0s], 1 lists, 0 stops")
 		s.after(t, time.Minute, "disconnected, dials [0s], 1 lists, 1 stops")
-		s.do(t, "work", 0, fine)
+		s.request(t, "work", 0, noError)
 		s.after(t, 1000*time.Hour, "connected, dials [0s 10m0s], 2 lists, 1 stops")
 	})
-	onStage(t, "no clock runs while a person is asked", config.Entry{IdleTimeoutMs: new(config.Amount(1000))}, func(t *testing.T, s *stage) {
-		s.do(t, "ask", 10*time.Minute, fine)
-		s.do(t, "hang", time.Minute, "timed out after 1m0s")
+	withMemoryServer(t, "a warmed server stops", plainEntry, func(t *testing.T, s *memoryServer) {
+		s.Warm(nil)
+		s.after(t, 9*time.Minute, "connected, dials [0s], 1 lists, 0 stops")
+		s.after(t, time.Minute, "disconnected, dials [0s], 1 lists, 1 stops")
+	})
+	withMemoryServer(t, "each call starts the clock anew", idlesAtOnce, func(t *testing.T, s *memoryServer) {
+		for range 5 {
+			s.request(t, "work", 0, noError)
+			s.after(t, 900*time.Millisecond, "connected, dials [0s], 1 lists, 0 stops")
+		}
+		s.after(t, 100*time.Millisecond, "disconnected, dials [0s], 1 lists, 1 stops")
+	})
+	withMemoryServer(t, "no clock runs while a person is asked", idlesAtOnce, func(t *testing.T, s *memoryServer) {
+		s.request(t, "ask", 10*time.Minute, noError)
+		s.request(t, "hang", time.Minute, "timed out after 1m0s")
 		s.after(t, time.Second, "disconnected, dials [0s], 1 lists, 1 stops")
 	})
-	onStage(t, "a list lasts as long as the server says", config.Entry{}, func(t *testing.T, s *stage) {
-		s.ttl = "5000"
+}
+
+func TestLists(t *testing.T) {
+	withMemoryServer(t, "one lasts as long as the server says", plainEntry, func(t *testing.T, s *memoryServer) {
+		s.ttlMs = "5000"
 		for range 4 {
 			_, _ = s.Listing(t.Context(), nil)
 			time.Sleep(2 * time.Second)
 		}
 		s.after(t, 0, "connected, dials [0s], 2 lists, 0 stops")
+	})
+	withMemoryServer(t, "one that cannot be stored is still known", plainEntry, func(t *testing.T, s *memoryServer) {
+		inTheWay := filepath.Join(s.pool.opts.Home, "catalog")
+		_ = os.WriteFile(inTheWay, nil, 0o600)
+		_ = s.Index(t.Context(), nil)
+		s.after(t, 0, "disconnected, dials [0s], 1 lists, 1 stops")
+		if s.Known() == nil || !strings.Contains(s.State().StoreError, inTheWay) {
+			t.Error(s.Known(), s.State())
+		}
+	})
+}
+
+func TestRestart(t *testing.T) {
+	withMemoryServer(t, "starts nothing that never ran", plainEntry, func(t *testing.T, s *memoryServer) {
+		s.Restart(t.Context())
+		s.after(t, time.Hour, "disconnected, dials [], 0 lists, 0 stops")
+	})
+	withMemoryServer(t, "lets a call finish first", plainEntry, func(t *testing.T, s *memoryServer) {
+		go s.request(t, "slow", 20*time.Second, noError)
+		synctest.Wait()
+		if finishing := s.Restart(t.Context()); finishing != 1 {
+			t.Error(finishing)
+		}
+		s.after(t, 19*time.Second, "disconnected, dials [0s], 1 lists, 0 stops")
+		s.after(t, time.Second, "connected, dials [0s 20s], 2 lists, 1 stops")
+		if reply := s.request(t, "work", 0, noError); !reply.Reset {
+			t.Error("the new run's first answer does not say that state was lost")
+		}
+	})
+	withMemoryServer(t, "clears a failure", plainEntry, func(t *testing.T, s *memoryServer) {
+		s.startError = &spawnError{errors.New("not executable")}
+		s.request(t, "work", 0, "not executable")
+		s.startError = nil
+		s.Restart(t.Context())
+		s.after(t, 0, "connected, dials [0s 0s], 1 lists, 0 stops")
+	})
+}
+
+func TestState(t *testing.T) {
+	withMemoryServer(t, "counts calls and keeps the last error", plainEntry, func(t *testing.T, s *memoryServer) {
+		s.request(t, "unknown", 0, "no such method")
+		s.request(t, "work", 0, noError)
+		go s.request(t, "slow", 20*time.Second, noError)
+		synctest.Wait()
+		state := s.pool.States()[0]
+		if state.Status != Connected || state.Calls != 3 || state.InFlight != 1 || state.LastError != "no such method" {
+			t.Errorf("%+v", state)
+		}
+		time.Sleep(time.Minute)
 	})
 }

@@ -46,10 +46,14 @@ type history struct {
 
 // newServer calls identity, which names the stored list, only when that is first needed.
 func (p *Pool) newServer(entry *config.Server, identity func() string) *Server {
+	home := p.opts.Home
+	if entry.Transport == config.InProcess {
+		home = "" // nothing in its entry tells it from another program's, so its list is not stored
+	}
 	return &Server{
 		pool:   p,
 		name:   entry.Name,
-		store:  sync.OnceValue(func() *catalog.Store { return catalog.Open(p.opts.Home, identity()) }),
+		store:  sync.OnceValue(func() *catalog.Store { return catalog.Open(home, identity()) }),
 		entry:  entry,
 		expand: entry.Expand,
 	}

@@ -14,7 +14,10 @@ import (
 
 func TestMask(t *testing.T) {
 	mask := logs.NewMask(
-		[]string{"server", "--api-key", "flag-value", "--token=joined-value", "postgres://me:pa%2Fss@db/x", "host:80/mcp?token=no-scheme", "http://u:bad pw@h:bad/"},
+		[]string{
+			"server", "--api-key", "flag-value", "--token=joined-value",
+			"postgres://me:pa%2Fss@db/x", "host:80/mcp?token=no-scheme", "http://u:bad pw@h:bad/",
+		},
 		"https://example.com/0123456789abcdefghij/mcp?key=in-the-query",
 		map[string]string{"Authorization": "Bearer header-value", "PEM": "first line\nsecond line", "DEBUG": "true"})
 	for text, want := range map[string]string{
@@ -34,8 +37,11 @@ func TestNoNameLeavesTheLogFolder(t *testing.T) {
 	t.Setenv("PHI_MCP_LOG_DIR", "logs")
 	name := rapid.StringOf(rapid.SampledFrom([]rune(`./\:%a2F é`)))
 	seeded.Check(t, func(t *rapid.T) {
-		a, b := name.Draw(t, "a"), name.Draw(t, "b")
-		if path := logs.Path("", a); filepath.Dir(path) != "logs" || len(path) > 200 || a != b && path == logs.Path("", b) {
+		one := name.Draw(t, "one")
+		other := name.Draw(t, "other")
+		path := logs.Path("", one)
+		collides := one != other && path == logs.Path("", other)
+		if filepath.Dir(path) != "logs" || len(path) > 200 || collides {
 			t.Fatal(path)
 		}
 	})
@@ -50,13 +56,17 @@ func TestALogIsCappedAndKeepsItsEnd(t *testing.T) {
 	log.Capture(strings.NewReader(strings.Repeat("noise\n", 50_000) + "the cause"))
 	log.Close()
 	lines, err := logs.Read("", "s")
-	if info, _ := os.Stat(logs.Path("", "s")); err != nil || info.Size() > 1100<<10 || lines[len(lines)-1].Message != "the cause" {
-		t.Error(err, info.Size(), lines[len(lines)-1])
+	if err != nil || lines[len(lines)-1].Message != "the cause" {
+		t.Error(err, lines[len(lines)-1])
+	}
+	if info, _ := os.Stat(logs.Path("", "s")); info.Size() > 1100<<10 {
+		t.Error(info.Size())
 	}
 }
 
 func TestPrintable(t *testing.T) {
-	if got, want := logs.Printable("a\x1b[2J\r\u009b\u202e\tb\r\n"), `a\u001b[2J\u000d\u009b\u202e`+"\tb\n"; got != want {
+	const want = `a\u001b[2J\u000d\u009b\u202e` + "\tb\n"
+	if got := logs.Printable("a\x1b[2J\r\u009b\u202e\tb\r\n"); got != want {
 		t.Errorf("%q, want %q", got, want)
 	}
 }
