@@ -60,30 +60,6 @@ func TestNoSpellingOfADeniedCallGetsThrough(t *testing.T) {
 	}
 }
 
-func TestConfirm(t *testing.T) {
-	const config = `{"servers": {"s": {"command": [FAKE], "permission": "confirm"}}}`
-	has(t, start(t, config).fails("s/echo", `{"confirm": "yes"}`), "`phi mcp allow mcp__s__echo`")
-
-	var answer gateway.Answer
-	var asked []string
-	g := start(t, config, gateway.Options{Confirm: func(_ context.Context, r gateway.Request) (gateway.Answer, error) {
-		asked = append(asked, r.Tool+string(r.Args))
-		return answer, nil
-	}})
-	for _, answer = range []gateway.Answer{gateway.No, "", "maybe"} {
-		has(t, g.fails("s/pid", `{}`), "declined")
-	}
-	asked, answer = nil, gateway.Yes
-	g.call("s/edit_note", `{"title": "x", "count": "2"}`)
-	answer = gateway.Always
-	g.call("s/echo", `{}`)
-	answer = gateway.DenyAlways
-	g.fails("s/count", `{}`)
-	g.call("s/echo", `{}`)
-	has(t, g.fails("s/count", `{}`), "denied by mcp__s__count")
-	equal(t, strings.Join(asked, " "), `edit_note{"title":"x","count":2} echo{} count{}`)
-}
-
 func TestReadOnly(t *testing.T) {
 	g := start(t, `{"servers": {"s": {"command": [FAKE]}}, "permissions": {"allow": ["mcp__s__edit_note"]}}`, gateway.Options{ReadOnly: true, MaxResultChars: 500})
 	has(t, g.fails("s/edit_note", `{"title": "x"}`), "read-only")

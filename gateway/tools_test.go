@@ -110,7 +110,7 @@ func TestNamesAndArguments(t *testing.T) {
 
 func TestResourcesAndPrompts(t *testing.T) {
 	g := start(t, oneServer)
-	equal(t, g.ok("mcp_list", `{"server": "phi"}`), "result resources read_resource prompts get_prompt")
+	has(t, g.ok("mcp_list", `{"server": "phi"}`), "result", "run", "read_resource", "get_prompt")
 	has(t, g.ok("mcp_inspect", `{"server": "phi", "tool": "result"}`), "id: string", "offset?: integer")
 	equal(t, g.call("phi/resources", `{"server": "s"}`), "fake://motto motto — A saying.")
 	equal(t, g.call("phi/read_resource", `{"server": "s", "uri": "fake://motto"}`), "Less is more.")

@@ -1,0 +1,111 @@
+package gateway_test
+
+import (
+	"context"
+	"io"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/phi/phi/gateway"
+)
+
+// sdkHost is the official client, served by the gateway.
+func (r rig) sdkHost(opts *sdk.ClientOptions) *sdk.ClientSession {
+	r.t.Helper()
+	ours, theirs := net.Pipe()
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = r.Serve(context.Background(), theirs, theirs) })
+	client := sdk.NewClient(&sdk.Implementation{Name: "host", Version: "1"}, opts)
+	session, err := client.Connect(r.t.Context(), &sdk.IOTransport{Reader: ours, Writer: ours}, nil)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	r.t.Cleanup(func() {
+		_ = session.Close()
+		serving.Wait()
+	})
+	return session
+}
+
+// reviewServer has the prompt "review", whose argument "file" it completes.
+func reviewServer(starts *atomic.Int32) gateway.Server {
+	complete := func(_ context.Context, r *sdk.CompleteRequest) (*sdk.CompleteResult, error) {
+		value := r.Params.Ref.Name + ":" + r.Params.Argument.Value + ".go"
+		return &sdk.CompleteResult{Completion: sdk.CompletionResultDetails{Values: []string{value}}}, nil
+	}
+	review := func(_ context.Context, r *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
+		message := &sdk.PromptMessage{Role: "user", Content: &sdk.TextContent{Text: "Review " + r.Params.Arguments["file"]}}
+		return &sdk.GetPromptResult{Description: "A review", Messages: []*sdk.PromptMessage{message}}, nil
+	}
+	return gateway.Server{Dial: func(context.Context) (io.ReadWriteCloser, error) {
+		starts.Add(1)
+		s := sdk.NewServer(&sdk.Implementation{Name: "reviews"}, &sdk.ServerOptions{CompletionHandler: complete})
+		s.AddPrompt(&sdk.Prompt{Name: "review", Arguments: []*sdk.PromptArgument{{Name: "file"}}}, review)
+		ours, theirs := net.Pipe()
+		_, err := s.Connect(context.Background(), &sdk.IOTransport{Reader: theirs, Writer: theirs}, nil)
+		return ours, err
+	}}
+}
+
+func promptNames(t *testing.T, host *sdk.ClientSession) string {
+	t.Helper()
+	var names []string
+	for prompt, err := range host.Prompts(t.Context(), nil) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		names = append(names, prompt.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+func TestPromptsReachTheHostWithTheirCompletions(t *testing.T) {
+	var starts atomic.Int32
+	g := start(t, `{}`, gateway.Options{Servers: map[string]gateway.Server{"a__b": reviewServer(&starts)}})
+	equal(t, promptNames(t, g.sdkHost(nil)), "")
+	equal(t, starts.Load(), 0)
+
+	g.ok("mcp_list", `{"server": "a__b"}`)
+	host := g.sdkHost(nil)
+	equal(t, host.InitializeResult().Capabilities.Resources, nil)
+	equal(t, promptNames(t, host), "a__b__review")
+
+	prompt, err := host.GetPrompt(t.Context(), &sdk.GetPromptParams{
+		Name:      "a__b__review",
+		Arguments: map[string]string{"file": "main.go"},
+	})
+	equal(t, err, nil)
+	equal(t, prompt.Description+": "+prompt.Messages[0].Content.(*sdk.TextContent).Text, "A review: Review main.go")
+
+	completed, err := host.Complete(t.Context(), &sdk.CompleteParams{
+		Ref:      &sdk.CompleteReference{Type: "ref/prompt", Name: "a__b__review"},
+		Argument: sdk.CompleteParamsArgument{Name: "file", Value: "ma"},
+	})
+	equal(t, err, nil)
+	equal(t, completed.Completion.Values[0], "review:ma.go")
+
+	_, err = host.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "nobody__review"})
+	has(t, err.Error(), "no prompt")
+}
+
+func TestPromptsComeFromStoredListsAndObeyTheRules(t *testing.T) {
+	const servers = `"servers": {"s": {"command": [FAKE]}, "shut": {"command": [FAKE, "-modern"]}}`
+	g := start(t, "{"+servers+"}")
+	g.ok("mcp_list", `{"query": "echo"}`)
+	_ = g.Close()
+
+	g.Configure("{" + servers + `, "permissions": {"deny": ["shut/get_prompt"], "ask": ["s/*"]}}`)
+	g = startIn(t, g.Home)
+	host := g.sdkHost(nil)
+	equal(t, promptNames(t, host), "s__greet")
+	_, err := host.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "shut__greet"})
+	has(t, err.Error(), "denied by shut/get_prompt")
+	_, err = host.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "s__greet"})
+	has(t, err.Error(), "confirmation")
+	g.starts(2)
+}
