@@ -18,12 +18,13 @@ import (
 // a Result that tells the model the cause and the next step. If ctx ends, the
 // server is told to stop.
 func (g *Gateway) Call(ctx context.Context, tool string, arguments json.RawMessage) Result {
+	g.core.showInStatus()
 	r := g.answerModel(ctx, origin{caller: g.core.libraryCaller(ctx)}, tool, arguments)
 	return Result{JSON: r.Object().JSON(), IsError: r.IsError(), Notes: r.Notes()}
 }
 
 // answerModel is where every tool call of a model comes in, from a host or from [Gateway.Call].
-func (g *Gateway) answerModel(ctx context.Context, from origin, tool string, arguments json.RawMessage) results.Result {
+func (g *Gateway) answerModel(ctx context.Context, from origin, tool string, raw json.RawMessage) results.Result {
 	s, err := g.scope(from.caller)
 	if err != nil {
 		return g.errorForModel(err)
@@ -31,11 +32,11 @@ func (g *Gateway) answerModel(ctx context.Context, from origin, tool string, arg
 	var result results.Result
 	switch tool {
 	case callTool:
-		result, err = g.mcpCall(ctx, s, from, arguments)
+		result, err = g.mcpCall(ctx, s, from, raw)
 	case listTool:
-		result, err = g.mcpList(ctx, s, arguments)
+		result, err = g.mcpList(ctx, s, raw)
 	case inspectTool:
-		result, err = g.mcpInspect(ctx, s, arguments)
+		result, err = g.mcpInspect(ctx, s, raw)
 	default:
 		err = fault.New(fault.NotFound, "There is no tool %.100q here.", tool).
 			With(fault.Same("Find a server's tools with mcp_list, and run them with mcp_call."))
@@ -47,7 +48,9 @@ func (g *Gateway) answerModel(ctx context.Context, from origin, tool string, arg
 }
 
 // mcpCall is the road in its three stages: read, invoke, shape.
-func (g *Gateway) mcpCall(ctx context.Context, s scope.Scope, from origin, raw json.RawMessage) (results.Result, error) {
+func (g *Gateway) mcpCall(
+	ctx context.Context, s scope.Scope, from origin, raw json.RawMessage,
+) (results.Result, error) {
 	envelope, err := args.Open(raw)
 	if err != nil {
 		return results.Result{}, fault.From(err, fault.Invalid)

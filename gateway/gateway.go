@@ -57,6 +57,7 @@ type core struct {
 	schemas   schemaCache
 	life      context.Context // ends with Close
 	end       context.CancelFunc
+	status    statusChannel
 	serving   atomic.Int32 // calls of Serve so far
 
 	mu     sync.Mutex // guards config, and keeps the pool in step with it
@@ -105,6 +106,7 @@ func (g *Gateway) Close() error {
 		return nil
 	}
 	g.core.end()
+	g.core.status.close()
 	g.core.pool.Close()
 	g.core.indexer.Wait()
 	g.core.log.Close()

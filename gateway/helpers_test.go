@@ -39,7 +39,8 @@ func start(t testing.TB, config string, opts ...gateway.Options) rig {
 func startIn(t testing.TB, home fake.Home, opts ...gateway.Options) rig {
 	t.Helper()
 	o := append(opts, gateway.Options{})[0]
-	if o.Home = home.State(); o.Dir == "" {
+	o.Home = home.State()
+	if o.Dir == "" {
 		o.Dir = home.Dir
 	}
 	g, err := gateway.New(o)
@@ -47,7 +48,8 @@ func startIn(t testing.TB, home fake.Home, opts ...gateway.Options) rig {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if _ = g.Close(); len(home.Running()) > 0 && o.Executable == "" {
+		_ = g.Close()
+		if len(home.Running()) > 0 && o.Executable == "" {
 			t.Error("left running:", home.Running())
 		}
 	})

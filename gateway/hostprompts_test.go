@@ -39,7 +39,8 @@ func reviewServer(starts *atomic.Int32) gateway.Server {
 		return &sdk.CompleteResult{Completion: sdk.CompletionResultDetails{Values: []string{value}}}, nil
 	}
 	review := func(_ context.Context, r *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
-		message := &sdk.PromptMessage{Role: "user", Content: &sdk.TextContent{Text: "Review " + r.Params.Arguments["file"]}}
+		content := &sdk.TextContent{Text: "Review " + r.Params.Arguments["file"]}
+		message := &sdk.PromptMessage{Role: "user", Content: content}
 		return &sdk.GetPromptResult{Description: "A review", Messages: []*sdk.PromptMessage{message}}, nil
 	}
 	return gateway.Server{Dial: func(context.Context) (io.ReadWriteCloser, error) {

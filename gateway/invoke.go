@@ -146,7 +146,9 @@ func callServerTool(ctx context.Context, call *invocation) (results.Result, erro
 }
 
 // request hands the call to the pool, which starts the server if it must.
-func (call *invocation) request(ctx context.Context, method mcp.MCPMethod, params rawjson.Object) (rawjson.Object, error) {
+func (call *invocation) request(
+	ctx context.Context, method mcp.MCPMethod, params rawjson.Object,
+) (rawjson.Object, error) {
 	if len(call.from.meta) > 0 {
 		params = params.With("_meta", call.from.meta.JSON())
 	}

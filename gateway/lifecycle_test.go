@@ -42,7 +42,7 @@ func TestACrashFailsItsCallsAndNoOthers(t *testing.T) {
 	equal(t, g.call("s/count", `{}`), "2")
 	equal(t, g.call("other/pid", `{}`), other)
 	equal(t, len(g.Journal("call crash"))+len(g.Journal("call sleep")), 2)
-	equal(t, len(g.Journal("probed")), 1) // the era was remembered
+	equal(t, len(g.Journal("probed")), 1) // its protocol version was remembered
 }
 
 func TestUnrulyServers(t *testing.T) {
@@ -83,7 +83,8 @@ func TestConfigEditsTakeEffect(t *testing.T) {
 	inFlight.Go(func() { g.call("edited/sleep", `{"ms": 500}`) })
 	fake.Await(t, "a call is in flight", func() bool { return len(g.Journal("call sleep")) == 1 })
 
-	g.Configure(`{"servers": {"kept": {"command": [FAKE]}, "edited": {"command": [FAKE], "env": {"V": 2}}, "new": {"command": "x"}}}`)
+	g.Configure(`{"servers": {"kept": {"command": [FAKE]},
+		"edited": {"command": [FAKE], "env": {"V": 2}}, "new": {"command": "x"}}}`)
 	has(t, g.call("edited/env", `{"name": "V"}`), "[2]")
 	has(t, g.Instructions(), "edited, kept, new")
 	inFlight.Wait()
@@ -113,7 +114,8 @@ func TestEnvironmentAndSecrets(t *testing.T) {
 	equal(t, g.call("closed/env", `{"name": "INHERITED"}`), "[]")
 	equal(t, g.call("closed/env", `{"name": "OWN"}`), "[yes$]")
 	has(t, g.fails("unset/echo", `{}`), "NOT_SET_ANYWHERE is not set")
-	has(t, g.refused("mcp_call", `{"server": "../leaky", "tool": "fail", "args": {"error": {"code": 1, "message": "bad key hunter2-hunter2"}}}`), "bad key ***")
+	has(t, g.refused("mcp_call", `{"server": "../leaky", "tool": "fail",
+		"args": {"error": {"code": 1, "message": "bad key hunter2-hunter2"}}}`), "bad key ***")
 	_ = g.Close()
 	err := filepath.WalkDir(g.State(), func(path string, entry os.DirEntry, _ error) error {
 		info, err := entry.Info()

@@ -72,8 +72,9 @@ func fakeCommand() []string {
 }
 
 func TestServersAndRulesInCode(t *testing.T) {
+	inCode := gateway.Server{Command: fakeCommand(), Env: map[string]string{"A": "${B} $$"}}
 	g := start(t, `{"servers": {"file": {"command": [FAKE]}}, "permissions": {"deny": ["*/count"]}}`, gateway.Options{
-		Servers:     map[string]gateway.Server{"code": {Command: fakeCommand(), Env: map[string]string{"A": "${B} $$"}}},
+		Servers:     map[string]gateway.Server{"code": inCode},
 		Permissions: gateway.Permissions{Deny: []string{"file/pid"}, Ask: []string{"code/echo"}},
 	})
 	equal(t, g.call("code/env", `{"name": "A"}`), "[${B} $$]")
@@ -174,7 +175,7 @@ func TestStatesAndProblemsAreValues(t *testing.T) {
 	g := start(t, `{"colour": 1, "servers": {
 		"bad": {"args": []},
 		"gone": {"command": "no-such-program"},
-		"idle": {"command": [FAKE], "description": "unused"},
+		"idle": {"command": [FAKE, "-modern"], "description": "unused"},
 		"used": {"command": [FAKE], "allowedTools": ["echo", "pid"]}}}`)
 	g.call("used/echo", `{}`)
 	g.fails("gone/echo", `{}`)

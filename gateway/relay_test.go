@@ -10,26 +10,33 @@ import (
 	"github.com/phi/phi/testdata/fake"
 )
 
-func inBothEras(t *testing.T, test func(t *testing.T, config string)) {
+func withOldAndNewServers(t *testing.T, test func(t *testing.T, config string)) {
 	t.Run("legacy", func(t *testing.T) { test(t, oneServer) })
 	t.Run("modern", func(t *testing.T) { test(t, `{"servers": {"s": {"command": [FAKE, "-modern"]}}}`) })
 }
 
 func TestEveryValueSurvives(t *testing.T) {
-	inBothEras(t, func(t *testing.T, config string) {
+	withOldAndNewServers(t, func(t *testing.T, config string) {
 		g := start(t, config)
 		for _, result := range []string{
-			`{"content":[{"type":"text","text":"<a>\u00e9","_meta":{"n":9007199254740993}}],"structuredContent":{"z":1234567890123456789,"a":1.10},"_meta":{"big":12345678901234567890},"unknown":1}`,
-			`{"content":[{"type":"image","data":"aGk=","mimeType":"image/png"},{"type":"audio","data":"aGk=","mimeType":"audio/wav"}],"isError":true}`,
-			`{"content":[{"type":"resource","resource":{"uri":"a:b","blob":"aGk="}},{"type":"resource_link","uri":"a:c","name":"c","annotations":{"priority":0.5}}]}`,
+			`{"content":[{"type":"text","text":"<a>\u00e9","_meta":{"n":9007199254740993}}],` +
+				`"structuredContent":{"z":1234567890123456789,"a":1.10},` +
+				`"_meta":{"big":12345678901234567890},"unknown":1}`,
+			`{"content":[{"type":"image","data":"aGk=","mimeType":"image/png"},` +
+				`{"type":"audio","data":"aGk=","mimeType":"audio/wav"}],"isError":true}`,
+			`{"content":[{"type":"resource","resource":{"uri":"a:b","blob":"aGk="}},` +
+				`{"type":"resource_link","uri":"a:c","name":"c","annotations":{"priority":0.5}}]}`,
 		} {
-			equal(t, string(g.Call(t.Context(), "mcp_call", []byte(envelope("s/raw", `{"result":`+result+`}`))).JSON), result)
+			relayed := g.Call(t.Context(), "mcp_call", []byte(envelope("s/raw", `{"result":`+result+`}`)))
+			equal(t, string(relayed.JSON), result)
 		}
 		equal(t, g.call("s/echo", `{"z":1234567890123456789,"a":1e400}`), `{"z":1234567890123456789,"a":1e400}`)
-		equal(t, g.call("s/raw", `{"result":{"structuredContent":{"n":1234567890123456789}}}`), `{"n":1234567890123456789}`)
+		const large = `{"n":1234567890123456789}`
+		equal(t, g.call("s/raw", `{"result":{"structuredContent":`+large+`}}`), large)
 		equal(t, g.call("s/raw", `{"result":{"content":[{"type":"hologram","x":1}]}}`), `{"type":"hologram","x":1}`)
 		has(t, g.fails("s/garble", `{}`), "not valid JSON")
-		has(t, g.fails("s/fail", `{"error":{"code":-31999,"message":"no luck","data":{"n":1234567890123456789}}}`), "-31999", "no luck", "1234567890123456789")
+		refusal := g.fails("s/fail", `{"error":{"code":-31999,"message":"no luck","data":`+large+`}}`)
+		has(t, refusal, "-31999", "no luck", large)
 	})
 }
 
@@ -61,12 +68,15 @@ func TestCancellationAndTimeOutReachTheServer(t *testing.T) {
 }
 
 func TestQuestionsReachCallbacksOrAreDeclined(t *testing.T) {
-	inBothEras(t, func(t *testing.T, config string) {
-		const elicit = `{"method": "elicitation/create", "params": {"message": "Name?", "requestedSchema": {"type": "object", "properties": {"z": {}, "a": {}}}}}`
-		g := start(t, config, gateway.Options{Elicit: func(_ context.Context, params json.RawMessage) (json.RawMessage, error) {
+	withOldAndNewServers(t, func(t *testing.T, config string) {
+		const elicit = `{"method": "elicitation/create", "params": {"message": "Name?",
+			"requestedSchema": {"type": "object", "properties": {"z": {}, "a": {}}}}}`
+		answer := func(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+			equal(t, gateway.AskingServer(ctx), "s")
 			has(t, strings.ReplaceAll(string(params), " ", ""), `{"z":{},"a":{}}`)
 			return []byte(`{"action":"accept","content":{"z":1}}`), nil
-		}})
+		}
+		g := start(t, config, gateway.Options{Elicit: answer})
 		equal(t, g.call("s/ask", elicit), `{"action":"accept","content":{"z":1}}`)
 		equal(t, start(t, config).call("s/ask", elicit), `{"action":"decline"}`)
 	})

@@ -25,7 +25,7 @@ func (r Request) String() string {
 	args, _ := rawjson.ParseObject(r.Args)
 	question := gate.Describe(r.Server, r.Tool, args)
 	if slices.Contains(r.Choices, YesForScript) {
-		question += "\nA script makes this call. " + string(YesForScript) + " also allows its further calls of this tool."
+		question += "\nA script makes this call. A yes for the script also allows its other calls of this tool."
 	}
 	return question
 }

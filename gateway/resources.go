@@ -30,7 +30,8 @@ func listResources(ctx context.Context, call *invocation) (results.Result, error
 }
 
 func readResource(ctx context.Context, call *invocation) (results.Result, error) {
-	answer, err := call.request(ctx, mcp.MethodResourcesRead, rawjson.Object{rawjson.Field("uri", call.args.Get("uri"))})
+	params := rawjson.Object{rawjson.Field("uri", call.args.Get("uri"))}
+	answer, err := call.request(ctx, mcp.MethodResourcesRead, params)
 	if err != nil {
 		return results.Result{}, err
 	}

@@ -35,7 +35,7 @@ func (r rig) scriptFails(code string) string {
 }
 
 // loadExpression returns the first `await result("…")` in a report.
-func loadExpression(t *testing.T, report string) string {
+func loadExpression(t testing.TB, report string) string {
 	t.Helper()
 	found := regexp.MustCompile(`await result\("\w+"\)`).FindString(report)
 	if found == "" {
@@ -175,13 +175,14 @@ func TestCallsThatWereNotAwaitedAreFinishedAndReported(t *testing.T) {
 	has(t, answer, "done\n", "without an `await`", "s/sleep, 2 calls", "s/echo, 2 calls")
 	equal(t, len(g.Journal("call echo")), 2)
 
-	has(t, g.scriptFails(`for (let n = 0; n < 20; n++) call("s", "count"); throw new Error("stop")`), "s/count, 20 calls")
+	report := g.scriptFails(`for (let n = 0; n < 20; n++) call("s", "count"); throw new Error("stop")`)
+	has(t, report, "s/count, 20 calls")
 	equal(t, g.call("s/count", `{}`), "21")
 }
 
 func TestAScriptsCallsAreBounded(t *testing.T) {
 	var mu sync.Mutex
-	running, most := 0, 0
+	var running, most int
 	count := func(change int) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -204,7 +205,8 @@ func TestAScriptsCallsAreBounded(t *testing.T) {
 
 	has(t, g.scriptFails(fmt.Sprintf(many, 501)), "limit of 500 calls")
 	equal(t, len(g.Journal("call sleep")), 24)
-	has(t, g.scriptFails(`for (;;) try { await call("s", "echo") } catch {}`), "limit of 500 calls", "s/echo, 500 calls")
+	endless := g.scriptFails(`for (;;) try { await call("s", "echo") } catch {}`)
+	has(t, endless, "limit of 500 calls", "s/echo, 500 calls")
 
 	logged := g.script(`for (let i = 0; i < 1e5; i++) console.log("line", i); return 1`)
 	has(t, logged, "line 99\n", "!line 100", "cut at the limit")

@@ -20,7 +20,10 @@ func (g *Gateway) Serve(ctx context.Context, in io.Reader, out io.Writer) error 
 	if g.core.serving.Add(1) > 1 {
 		g.core.pool.ExpectManyHosts()
 	}
-	return g.server().Stdio(ctx, in, out)
+	server := g.server()
+	server.HostNamed = g.core.nameHost
+	g.core.showInStatus()
+	return server.Stdio(ctx, in, out)
 }
 
 // HTTPOptions configure [Gateway.ListenHTTP].
@@ -41,6 +44,7 @@ func (g *Gateway) ListenHTTP(ctx context.Context, listener net.Listener, opts HT
 		return errors.New("serving over HTTP needs a token")
 	}
 	g.core.pool.ExpectManyHosts()
+	g.core.nameHost("HTTP at " + listener.Addr().String())
 	return g.server().HTTP(ctx, listener, opts.Token, opts.Hosts)
 }
 

@@ -12,35 +12,41 @@ import (
 )
 
 func TestStandingCost(t *testing.T) {
-	names := strings.Fields(`filesystem github playwright notion memory slack postgres brave-search context7 firecrawl google-maps hubspot
-		launchdarkly monday ms365 next-devtools perplexity sequential-thinking tavily azure azure-devops antv-chart eslint everything
-		sentry stripe supabase linear figma chrome-devtools mongodb cloudflare kubernetes terraform grafana atlassian`)
+	names := strings.Fields(`filesystem github playwright notion memory slack postgres brave-search context7 firecrawl
+		google-maps hubspot launchdarkly monday ms365 next-devtools perplexity sequential-thinking tavily azure
+		azure-devops antv-chart eslint everything sentry stripe supabase linear figma chrome-devtools mongodb
+		cloudflare kubernetes terraform grafana atlassian`)
 	for n, target := range map[int]int{5: 250, 36: 430} {
 		g := start(t, `{"servers": {"`+strings.Join(names[:n], `": {"command": "x"}, "`)+`": {"command": "x"}}}`)
 		cost := corpus.Tokens(g.Instructions())
 		for _, tool := range g.Tools() {
-			cost += corpus.Tokens(fmt.Sprintf(`{"name":%q,"description":%q,"inputSchema":%s}`, tool.Name, tool.Description, tool.InputSchema))
+			const definition = `{"name":%q,"description":%q,"inputSchema":%s}`
+			cost += corpus.Tokens(fmt.Sprintf(definition, tool.Name, tool.Description, tool.InputSchema))
 		}
-		if t.Logf("%d servers: %d tokens", n, cost); cost > target {
+		t.Logf("%d servers: %d tokens", n, cost)
+		if cost > target {
 			t.Errorf("over the target of %d", target)
 		}
 	}
 }
 
 func TestDefinitionsDoNotChangeWithUse(t *testing.T) {
-	g := start(t, `{"servers": {"s": {"command": [FAKE], "description": "for tests"}, "off": {"command": "x", "enabled": false}}}`)
+	g := start(t, `{"servers": {"s": {"command": [FAKE], "description": "for tests"},
+		"off": {"command": "x", "enabled": false}}}`)
 	before := g.Tools()
 	g.call("s/echo", `{}`)
 	equal(t, reflect.DeepEqual(g.Tools(), before), true)
 	has(t, before[0].Description, "s (for tests)", "!off")
 	has(t, string(before[2].InputSchema), `"args":{"additionalProperties":true,"type":"object"}`)
-	has(t, string(start(t, oneServer, gateway.Options{StringArgs: true}).Tools()[2].InputSchema), `"args":{"type":"string"}`)
+	byString := start(t, oneServer, gateway.Options{StringArgs: true})
+	has(t, string(byString.Tools()[2].InputSchema), `"args":{"type":"string"}`)
 }
 
 func TestManyServersStayUnderTheHostsCut(t *testing.T) {
 	for n, end := range map[int]string{60: "s9\n", 1000: " more\n"} {
 		g := start(t, servers(n, `{"command": "x", "description": "`+strings.Repeat("words ", 20)+`"}`))
-		if has(t, g.Instructions(), end); len(g.Instructions()) >= 2000 || len(g.Tools()[0].Description) >= 2000 {
+		has(t, g.Instructions(), end)
+		if len(g.Instructions()) >= 2000 || len(g.Tools()[0].Description) >= 2000 {
 			t.Errorf("%d servers: %d bytes", n, len(g.Instructions()))
 		}
 		if list := g.ok("mcp_list", `{}`); len([]rune(list)) > 8000 || !strings.Contains(list, `"id": "`) {
@@ -96,7 +102,8 @@ func TestNamesAndArguments(t *testing.T) {
 		equal(t, g.ok("mcp_call", form), `{"title":"7","count":2}`)
 	}
 	has(t, g.fails("notes/edit_note", `{"titel": "x", "count": 0, "tags": [{}]}`),
-		"- title: required", "- titel: unknown parameter. Did you mean title?", "- count: must be at least 1", "- tags[0]: must be string", "\nedit_note — ")
+		"- title: required", "- titel: unknown parameter. Did you mean title?",
+		"- count: must be at least 1", "- tags[0]: must be string", "\nedit_note — ")
 	has(t, g.fails("note/echo", `{}`), "Did you mean notes?")
 	has(t, g.fails("notes/editNote", `{}`), "Did you mean edit_note?")
 	has(t, g.refused("mcp_call", `{"tool": "echo"}`), "on the server loose and on notes")

@@ -101,7 +101,8 @@ func (s *server) send(format string, args ...any) {
 
 func (s *server) reply(m message, result string) { s.send(`"id":%s,"result":%s`, m.ID, result) }
 
-const about = `"capabilities":{"tools":{"listChanged":true},"resources":{},"prompts":{}},"instructions":"Handle with care."`
+const about = `"capabilities":{"tools":{"listChanged":true},"resources":{},"prompts":{}},` +
+	`"instructions":"Handle with care."`
 
 func (s *server) take(m message) {
 	var params struct {
@@ -136,7 +137,8 @@ func (s *server) take(m message) {
 	case m.Method == "prompts/list":
 		s.reply(m, `{"prompts":[{"name":"greet","arguments":[{"name":"who","required":true}]}]}`)
 	case m.Method == "prompts/get":
-		s.reply(m, `{"messages":[{"role":"user","content":{"type":"text","text":`+quote("Greet "+params.Arguments.Who)+`}}]}`)
+		greeting := quote("Greet " + params.Arguments.Who)
+		s.reply(m, `{"messages":[{"role":"user","content":{"type":"text","text":`+greeting+`}}]}`)
 	default:
 		if m.Method == "server/discover" {
 			s.note("probed")
@@ -151,7 +153,8 @@ func (s *server) list(m message, cursor string) {
 	s.mu.Unlock()
 	if raw, err := os.ReadFile(s.toolsFile); err == nil {
 		var file struct{ Tools []json.RawMessage }
-		_, tools = json.Unmarshal(raw, &file), nil
+		_ = json.Unmarshal(raw, &file)
+		tools = nil
 		for _, tool := range file.Tools {
 			tools = append(tools, strings.ReplaceAll(string(tool), "\n", ""))
 		}

@@ -20,7 +20,8 @@ func Intercept() {
 	}
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0") // or each child lingers for a second
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "PHI_MCP") && strings.HasSuffix(os.Args[0], ".test") {
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "PHI_MCP") && strings.HasSuffix(os.Args[0], ".test") {
 			_ = os.Unsetenv(name)
 		}
 	}
@@ -53,7 +54,8 @@ func (h Home) Write(name, content string) string {
 	command, _ := json.Marshal([]string{self, "fake", "-journal", filepath.Join(h.Dir, "journal")})
 	path := filepath.Join(h.Dir, name)
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
-	err := os.WriteFile(path+".new", []byte(strings.ReplaceAll(content, "FAKE", string(command[1:len(command)-1]))), 0o600)
+	content = strings.ReplaceAll(content, "FAKE", string(command[1:len(command)-1]))
+	err := os.WriteFile(path+".new", []byte(content), 0o600)
 	if err != nil || os.Rename(path+".new", path) != nil {
 		h.tb.Fatal("cannot write", path, err)
 	}

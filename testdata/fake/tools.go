@@ -11,12 +11,17 @@ import (
 
 func definitions() []string {
 	tools := []string{
-		`{"name":"echo","description":"Return the arguments.","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}}`,
-		`{"name":"edit_note","description":"Change a note.","annotations":{"destructiveHint":true},"inputSchema":{"type":"object","properties":{` +
-			`"title":{"type":"string"},"count":{"type":"integer","minimum":1},"draft":{"type":"boolean"},"tags":{"type":"array","items":{"type":"string"}},` +
-			`"place":{"type":"object","properties":{"line":{"type":"integer"}}}},"required":["title"],"additionalProperties":false}}`,
+		`{"name":"echo","description":"Return the arguments.","inputSchema":{"type":"object"},` +
+			`"annotations":{"readOnlyHint":true}}`,
+		`{"name":"edit_note","description":"Change a note.","annotations":{"destructiveHint":true},` +
+			`"inputSchema":{"type":"object","properties":{` +
+			`"title":{"type":"string"},"count":{"type":"integer","minimum":1},"draft":{"type":"boolean"},` +
+			`"tags":{"type":"array","items":{"type":"string"}},` +
+			`"place":{"type":"object","properties":{"line":{"type":"integer"}}}},` +
+			`"required":["title"],"additionalProperties":false}}`,
 	}
-	for _, name := range strings.Fields("raw fail sleep progress crash pid env big count ask garble twice flood endless grow meta") {
+	const plain = "raw fail sleep progress crash pid env big count ask garble twice flood endless grow meta"
+	for _, name := range strings.Fields(plain) {
 		tools = append(tools, `{"name":"`+name+`","inputSchema":{"type":"object"}}`)
 	}
 	return tools
@@ -43,7 +48,8 @@ func (s *server) call(m message) {
 	}
 	var meta struct{ ProgressToken json.RawMessage }
 	_ = json.Unmarshal(m.Params, &p)
-	_, _ = json.Unmarshal(p.Arguments, &a), json.Unmarshal(p.Meta, &meta)
+	_ = json.Unmarshal(p.Arguments, &a)
+	_ = json.Unmarshal(p.Meta, &meta)
 	if p.RequestState == "" {
 		s.note("call %s %.200s", p.Name, p.Arguments)
 	}
@@ -59,17 +65,24 @@ func (s *server) call(m message) {
 	case "progress":
 		for i := 1; i <= a.N; i++ {
 			time.Sleep(time.Duration(a.Ms) * time.Millisecond)
-			s.send(`"method":"notifications/progress","params":{"progressToken":%s,"progress":%d,"total":%d}`, meta.ProgressToken, i, a.N)
+			const report = `"method":"notifications/progress","params":{"progressToken":%s,"progress":%d,"total":%d}`
+			s.send(report, meta.ProgressToken, i, a.N)
 		}
 	case "crash":
 		fmt.Fprintln(os.Stderr, "going down")
 		os.Exit(3)
 	case "pid":
-		if result = text(os.Getpid()); a.Parent {
+		result = text(os.Getpid())
+		if a.Parent {
 			result = text(os.Getppid())
 		}
 	case "env":
 		result = text("[" + os.Getenv(a.Name) + "]")
+	case "file":
+		content, _ := os.ReadFile(a.Name)
+		result = text(string(content))
+	case "discard":
+		result = text("")
 	case "meta":
 		result = text(string(p.Meta))
 	case "big":
@@ -130,7 +143,8 @@ func (s *server) ask(m message, method string, params, answer json.RawMessage) s
 	} else if s.modern {
 		return text(string(answer))
 	}
-	id, answers := quote("q"+string(m.ID)), make(chan message, 1)
+	id := quote("q" + string(m.ID))
+	answers := make(chan message, 1)
 	s.mu.Lock()
 	s.waiting[id] = answers
 	s.mu.Unlock()

@@ -76,14 +76,17 @@ func (p place) excerpt() string {
 	return "…" + string(before[max(0, len(before)-half):]) + string(after[:min(len(after), half)]) + "…"
 }
 
-const whatThereIs = "A script has plain JavaScript, call() and result(), and no import, require, files, network or timers. " +
-	"Reach those through a server's tools."
+const whatThereIs = "A script has plain JavaScript, call() and result(), " +
+	"and no import, require, files, network or timers. Reach those through a server's tools."
 
-// typeSyntax matches what only TypeScript has: a declaration of a type, an
-// annotation, a cast, type arguments, or a "!" after a value.
-const typeSyntax = `(?:^|[;{}])\s*(?:interface|enum)\s+\w+|\btype\s+\w+\s*[=<]|` +
-	`\b(?:const|let|var)\s+(?:\w+|\[.*\]|\{.*\})\s*:|[(,]\s*\w+\??\s*:\s*[\w{\[].*\)\s*(?:=>|\{|:)|\)\s*:\s*\w.*(?:=>|\{)|` +
-	`\s(?:as|satisfies)\s+[\w{]|\w<[\w\s,.\[\]|<>]+>\(|[\w)\]]![.;,)\[]`
+// typeSyntax matches what only TypeScript has. It is tried on a line that is no valid JavaScript.
+const typeSyntax = `\b(?:interface|enum)\s+\w+\s*[{<]|\btype\s+\w+\s*[=<]` + // a type's declaration
+	`|\b(?:const|let|var)\s+(?:\w+|\[.*\]|\{.*\})\s*:` + // a variable's type
+	`|[(,]\s*\w+\??\s*:\s*[\w{\[].*\)\s*(?:=>|\{|:)` + // a parameter's
+	`|\)\s*:\s*\w.*(?:=>|\{)` + // a result's
+	`|\s(?:as|satisfies)\s+[\w{]` + // a cast
+	`|\w<[\w\s,.\[\]|<>]+>\(` + // type arguments
+	`|[\w)\]]![.;,)\[]` // "not null"
 
 func (t thrown) advise(at place) string {
 	line := at.before + at.after

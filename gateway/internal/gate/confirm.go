@@ -34,11 +34,13 @@ func Describe(server, tool string, args rawjson.Object) string {
 
 // Elicit has the person at a host pick one of the choices. It returns "" if
 // they dismiss the question, since only an explicit choice may count as a yes.
-func Elicit[Choice ~string](ctx context.Context, to *lazypool.Caller, question string, choices []Choice) (Choice, error) {
+func Elicit[Choice ~string](
+	ctx context.Context, caller *lazypool.Caller, question string, choices []Choice,
+) (Choice, error) {
 	const form = `{"type":"object","properties":{"decision":{"type":"string","title":"Run it?","enum":%s}},` +
 		`"required":["decision"]}`
 	enum, _ := json.Marshal(choices) // strings always encode
-	raw, err := to.Ask(ctx, lazypool.Elicit, rawjson.Object{
+	raw, err := caller.Ask(ctx, lazypool.Elicit, rawjson.Object{
 		rawjson.TextField("message", question),
 		rawjson.Field("requestedSchema", fmt.Appendf(nil, form, enum)),
 	})

@@ -53,7 +53,9 @@ func (s Scope) mayAskFor(server Server, typed string, known *catalog.Listing) er
 }
 
 // find looks in l and then, since a server may add tools unannounced, in a list no older than since.
-func (s Scope) find(ctx context.Context, server Server, typed string, l *catalog.Listing, since time.Time) (Tool, error) {
+func (s Scope) find(
+	ctx context.Context, server Server, typed string, l *catalog.Listing, since time.Time,
+) (Tool, error) {
 	name := toolName(server.Name, typed, l)
 	if l.Tool(name) == nil {
 		live, err := server.Pooled.Live(ctx, s.Caller, since)

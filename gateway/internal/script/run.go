@@ -168,7 +168,8 @@ func (r *run) idle() {
 		r.worker.Close()
 		return
 	}
-	r.fail("It awaits a promise that nothing can settle. A script has no timers; only call() and result() can be awaited.")
+	r.fail("It awaits a promise that nothing can settle. A script has no timers; " +
+		"only call() and result() can be awaited.")
 }
 
 func markSeen(calls ...*Call) {
