@@ -16,23 +16,26 @@ import (
 
 func demoCommand() command {
 	return command{
-		name: "demo", summary: "Show list, inspect and call as a model sees them", run: runDemo,
+		name:     "demo",
+		summary:  "Show a search, a call and a script as a model sees them",
 		help:     "It runs the real gateway before a small bundled server, in a temporary folder.",
-		examples: []string{"demo"}, flags: []cli.Flag{jsonFlag()},
+		examples: []string{"demo"},
+		flags:    []cli.Flag{jsonFlag()},
+		run:      runDemo,
 	}
 }
 
 func demoServerCommand() command {
-	return command{name: "demo-server", hidden: true, examples: []string{"demo-server"}, run: func(s *session) error {
-		return demo.Serve(s.ctx, os.Stdin, os.Stdout)
-	}}
+	return command{
+		name:     "demo-server",
+		hidden:   true,
+		examples: []string{"demo-server"},
+		run:      func(s *session) error { return demo.Serve(s.ctx, os.Stdin, os.Stdout) },
+	}
 }
 
-type demoStep struct {
-	About     string `json:"about"`
-	Tool      string `json:"tool"`
-	Arguments string `json:"arguments"`
-	Answer    string `json:"answer"`
+type demoReport struct {
+	Steps []demo.Step `json:"steps"`
 }
 
 func runDemo(s *session) error {
@@ -44,42 +47,50 @@ func runDemo(s *session) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	// Nothing of the user's own set-up is to reach the demo, nor the demo theirs.
-	source := config.Source{Home: filepath.Join(dir, ".phi"), Dir: dir}
-	entry := config.Entry{Command: config.Words{config.EscapeVariables(executable()), "mcp", "demo-server"}, Description: "text and dates"}
-	err = errors.Join(os.Unsetenv("PHI_MCP_SERVERS"), os.Unsetenv("PHI_MCP_LOG_DIR"),
-		source.Edit(s.ctx, source.UserFile(), func(e *config.Editor) error { return e.Add("demo", entry) }))
-	if err != nil {
-		return err
-	}
-	g, err := gateway.New(gateway.Options{Home: source.Home, Dir: dir})
+	g, err := demoGateway(dir)
 	if err != nil {
 		return err
 	}
 	defer g.Close()
 
-	steps := []demoStep{
-		{About: "The model starts with three tools and the servers' names. Nothing is running.", Tool: "mcp_list", Arguments: `{}`},
-		{About: "A server starts when it is first touched.", Tool: "mcp_list", Arguments: `{"server": "demo"}`},
-		{About: "A search spans all servers, and often says enough to call.", Tool: "mcp_list", Arguments: `{"query": "what weekday is it in 100 days"}`},
-		{About: "A schema comes as a summary.", Tool: "mcp_inspect", Arguments: `{"server": "demo", "tool": "replace_text"}`},
-		{About: "The call is checked, and relayed.", Tool: "mcp_call", Arguments: `{"server": "demo", "tool": "replace_text", "args": ` +
-			`{"text": "Hello, world", "edits": [{"oldText": "world", "newText": "phi"}]}}`},
-	}
+	steps := demo.Steps()
 	for i, step := range steps {
 		result := g.Call(s.ctx, step.Tool, []byte(step.Arguments))
-		if steps[i].Answer = result.Text(); result.IsError {
+		if result.IsError {
 			return errors.New(result.Text())
 		}
+		steps[i].Answer = result.Text()
 	}
-	report(s, struct {
-		Steps []demoStep `json:"steps"`
-	}{steps}, func() {
-		for _, step := range steps {
-			s.out.Table([]terminal.Row{{terminal.Faint.Cell("# " + step.About)}, {terminal.Green.Cell(step.Tool + " " + step.Arguments)}})
-			s.out.Line("  %s\n", strings.ReplaceAll(step.Answer, "\n", "\n  "))
-		}
-		s.out.Line("To put your own servers behind phi: phi mcp install HOST")
-	})
+	report(s, demoReport{Steps: steps}, func() { printDemo(s.out, steps) })
 	return nil
+}
+
+// demoGateway keeps the user's own set-up out of the demo, and the demo out of theirs.
+func demoGateway(dir string) (*gateway.Gateway, error) {
+	if err := errors.Join(os.Unsetenv("PHI_MCP_SERVERS"), os.Unsetenv("PHI_MCP_LOG_DIR")); err != nil {
+		return nil, err
+	}
+	server := gateway.Server{
+		Command:     []string{executable(), "mcp", "demo-server"},
+		Description: "text, dates and tickets",
+	}
+	return gateway.New(gateway.Options{
+		Home:     filepath.Join(dir, ".phi"),
+		Dir:      dir,
+		NoConfig: true,
+		Servers:  map[string]gateway.Server{"demo": server},
+	})
+}
+
+func printDemo(out *terminal.Output, steps []demo.Step) {
+	for _, step := range steps {
+		out.Cells(terminal.Faint.Cell("# " + step.About))
+		// A script's lines are easier to read one under the other.
+		call := step.Tool + " " + strings.ReplaceAll(step.Arguments, `\n`, `\n    `)
+		for line := range strings.SplitSeq(call, `\n`) {
+			out.Cells(terminal.Green.Cell(line))
+		}
+		out.Line("  %s\n", strings.ReplaceAll(step.Answer, "\n", "\n  "))
+	}
+	out.Line("To put your own servers behind phi: phi mcp install HOST")
 }

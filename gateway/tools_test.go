@@ -43,7 +43,7 @@ func TestDefinitionsDoNotChangeWithUse(t *testing.T) {
 }
 
 func TestManyServersStayUnderTheHostsCut(t *testing.T) {
-	for n, end := range map[int]string{60: "s9\n", 1000: " more\n"} {
+	for n, end := range map[int]string{70: "s9\n", 1000: " more\n"} {
 		g := start(t, servers(n, `{"command": "x", "description": "`+strings.Repeat("words ", 20)+`"}`))
 		has(t, g.Instructions(), end)
 		if len(g.Instructions()) >= 2000 || len(g.Tools()[0].Description) >= 2000 {
@@ -60,7 +60,8 @@ func TestARefusalHoldsAgainstTheLiveSchema(t *testing.T) {
 	home.Write("tools.json", `{"tools": [{"name": "t", "inputSchema": {"required": ["old"]}}]}`)
 	g := startIn(t, home)
 	g.fails("s/t", `{"new": 1}`)
-	home.Write("tools.json", `{"tools": [{"name": "t", "inputSchema": {"required": ["new"]}}, {"name": "broken", "inputSchema": 7}]}`)
+	home.Write("tools.json", `{"tools": [{"name": "t", "inputSchema": {"required": ["new"]}},
+		{"name": "broken", "inputSchema": 7}]}`)
 	g.call("s/t", `{"new": 1}`)
 	has(t, g.ok("mcp_inspect", `{"server": "s", "tool": "broken"}`), "its schema is broken")
 	g.call("s/broken", `{"any": 1}`)

@@ -25,7 +25,8 @@ func array(n int, item func(i int) string) string {
 func report() string {
 	return lines(2400, func(i int) string {
 		region := pick(i, "north", "south", "east")
-		return fmt.Sprintf("Section %d: sales in the %s rose by %d%%, and \"returns\" fell to %d units.", i, region, i%17, i*31)
+		const format = `Section %d: sales in the %s rose by %d%%, and "returns" fell to %d units.`
+		return fmt.Sprintf(format, i, region, i%17, i*31)
 	})
 }
 

@@ -76,7 +76,7 @@ var All = []Job{{
 	Done:        customersAreExported,
 }, {
 	Name:        "join",
-	Task:        "By DIR/files/teams.csv and DIR/files/tickets.json, which team has the most open tickets? Name only it.",
+	Task:        "By DIR/files/teams.csv and DIR/files/tickets.json, which team has the most open tickets?",
 	NeedsScript: true,
 	Files: func() map[string]string {
 		return map[string]string{"files/teams.csv": teamsCSV(), "files/tickets.json": ticketsJSON()}

@@ -1,76 +1,49 @@
-// Package demo is the small MCP server that `phi mcp demo` puts behind the gateway.
+// Package demo is what `phi mcp demo` shows: a small MCP server ([Serve]), and
+// the calls that a model would make of it ([Steps]).
 package demo
 
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
-	"strings"
-	"time"
 
 	"github.com/invopop/jsonschema"
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 )
 
-type replaceArgs struct {
-	Text  string `json:"text"`
-	Edits []struct {
-		OldText string `json:"oldText" jsonschema_description:"Must match exactly."`
-		NewText string `json:"newText"`
-	} `json:"edits" jsonschema:"minItems=1"`
-	Scope string `json:"scope,omitempty" jsonschema:"enum=first,enum=all,default=all"`
+// Serve runs the server on a pair of streams.
+func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	s := server.NewMCPServer("demo", "1")
+	tickets := newTracker()
+	s.AddTools(
+		readOnly(tool("replace_text", "Apply replacements to a text, in order.", replaceText)),
+		readOnly(tool("count_words", "Count the words in a text.", countWords)),
+		readOnly(tool("add_days", "Give the date and weekday some days from a date.", addDays)),
+		readOnly(tool("list_tickets", "List all tickets, as {id, title, state, updated}.", tickets.list)),
+		tool("add_label", "Add a label to a ticket.", tickets.addLabel),
+	)
+	return server.NewStdioServer(s).Listen(ctx, in, out)
 }
 
-func replace(a replaceArgs) (string, error) {
-	times := -1
-	if a.Scope == "first" {
-		times = 1
-	}
-	for _, edit := range a.Edits {
-		if edit.OldText == "" || !strings.Contains(a.Text, edit.OldText) {
-			return "", fmt.Errorf("%q is not in the text", edit.OldText)
-		}
-		a.Text = strings.Replace(a.Text, edit.OldText, edit.NewText, times)
-	}
-	return a.Text, nil
-}
-
-type countArgs struct {
-	Text string `json:"text"`
-}
-
-func countWords(a countArgs) (string, error) { return fmt.Sprint(len(strings.Fields(a.Text))), nil }
-
-type dateArgs struct {
-	Date string `json:"date" jsonschema:"format=date"`
-	Days int    `json:"days" jsonschema_description:"Negative for an earlier date."`
-}
-
-func addDays(a dateArgs) (string, error) {
-	date, err := time.Parse(time.DateOnly, a.Date)
-	return date.AddDate(0, 0, a.Days).Format("Monday 2006-01-02"), err
-}
-
-func add[Args any](s *server.MCPServer, name, description string, run func(Args) (string, error)) {
-	tool := mcp.NewTool(name, mcp.WithDescription(description), mcp.WithReadOnlyHintAnnotation(true), mcp.WithDestructiveHintAnnotation(false))
-	tool.InputSchema = mcp.ToolInputSchema{}
-	tool.RawInputSchema, _ = json.Marshal((&jsonschema.Reflector{Anonymous: true, DoNotReference: true}).Reflect(new(Args)))
-	s.AddTool(tool, mcp.NewTypedToolHandler(func(_ context.Context, _ mcp.CallToolRequest, args Args) (*mcp.CallToolResult, error) {
+// tool defines a tool by the function that runs it.
+func tool[Args any](name, description string, run func(Args) (string, error)) server.ServerTool {
+	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true}
+	schema, _ := json.Marshal(reflector.Reflect(new(Args))) // a reflected schema always encodes
+	handle := func(_ context.Context, _ mcp.CallToolRequest, args Args) (*mcp.CallToolResult, error) {
 		text, err := run(args)
 		if err != nil {
 			return mcp.NewToolResultErrorFromErr(name, err), nil
 		}
 		return mcp.NewToolResultText(text), nil
-	}))
+	}
+	return server.ServerTool{
+		Tool:    mcp.NewToolWithRawSchema(name, description, schema),
+		Handler: mcp.NewTypedToolHandler(handle),
+	}
 }
 
-// Serve runs the server on a pair of streams.
-func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	s := server.NewMCPServer("demo", "1")
-	add(s, "replace_text", "Apply replacements to a text, in order.", replace)
-	add(s, "count_words", "Count the words in a text.", countWords)
-	add(s, "add_days", "Give the date and weekday some days from a date.", addDays)
-	return server.NewStdioServer(s).Listen(ctx, in, out)
+func readOnly(t server.ServerTool) server.ServerTool {
+	t.Tool.Annotations.ReadOnlyHint = new(true)
+	return t
 }
