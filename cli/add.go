@@ -62,7 +62,7 @@ func add(s *session) error {
 	if err != nil {
 		return err
 	}
-	s.warnOfEntry(path, name, entry)
+	s.warnOfEntry(path, name)
 	result := change{Name: name, File: path, Changed: true}
 	return s.done(result, "Added %s to %s. %s", name, path, stepAfterAdding(s, path, entry.Settle(name)))
 }
@@ -84,7 +84,8 @@ func isURL(word string) bool {
 
 // entryFromArgs returns the server's name and what it runs or reaches.
 func entryFromArgs(s *session) (string, config.Entry, error) {
-	name, rest := s.args[0], s.args[1:]
+	name := s.args[0]
+	rest := s.args[1:]
 	switch {
 	case len(rest) == 0 && pasted.Looks(name):
 		return pastedEntry(s, "", name)

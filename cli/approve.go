@@ -46,7 +46,8 @@ func approve(s *session) error {
 	case err != nil:
 		return err
 	case !entry.Pin:
-		return fmt.Errorf("%s is not pinned; %s pins it", entry.Name, lazypool.Command("set", entry.Name, "pin", "true"))
+		pin := lazypool.Command("set", entry.Name, "pin", "true")
+		return fmt.Errorf("%s is not pinned; %s pins it", entry.Name, pin)
 	case config.Off():
 		return errOff
 	}

@@ -145,7 +145,8 @@ func separateProgram(add *command, words []string) ([]string, error) {
 	if start < 0 || !hasForeignFlag(add, words[start:]) {
 		return words, nil
 	}
-	before, program := words[:start], words[start:]
+	before := words[:start]
+	program := words[start:]
 	for _, word := range program {
 		// Short flags such as docker's -e are taken to be the program's, like those around them.
 		if strings.HasPrefix(word, "--") && add.flag(word) != nil {

@@ -35,7 +35,7 @@ func completionCommand() command {
 		name:    "completion",
 		args:    "bash | zsh | fish",
 		summary: "Print a shell's completion script",
-		help:    "It completes commands, flags, fields and rules, and the stored names of servers, tools and parameters.",
+		help:    "It completes commands, flags, fields, rules, servers, and the stored tools and parameters.",
 		examples: []string{
 			"completion bash >> ~/.bashrc",
 			"completion zsh >> ~/.zshrc",

@@ -133,6 +133,7 @@ func warnings(s *session, servers *serverSet) []string {
 	return slices.Concat(all,
 		ruleWarnings(servers),
 		pinWarnings(s, servers),
+		lazypool.ExposedSecrets(c),
 	)
 }
 

@@ -9,14 +9,14 @@ import (
 	"github.com/phi/phi/catalog/config"
 )
 
-// layerFlags returns the flags of a command that edits a config file, followed by its own.
+// layerFlags returns a command's own flags, and those that say which config file it uses.
 func layerFlags(own ...cli.Flag) []cli.Flag {
-	return append([]cli.Flag{
-		configFlag(),
-		jsonFlag(),
+	return append(own,
 		boolFlag("project", "use the project's .phi/mcp.json, which a team may share"),
 		boolFlag("local", "use your private config for this project, which lies under ~/.phi"),
-	}, own...)
+		configFlag(),
+		jsonFlag(),
+	)
 }
 
 // namesLayer reports whether a flag says which of the config files is meant.
@@ -74,15 +74,20 @@ func (s *session) editEntry(path, name string, change func(*config.Editor, confi
 func errNotInFile(path, name string) error { return fmt.Errorf("%s has no server %q", path, name) }
 
 // warnOfEntry says what would keep an entry that was just written from working.
-func (s *session) warnOfEntry(path, name string, entry config.Entry) {
-	inForce := s.source.Load().Server(name)
-	server := s.source.Settle(name, entry)
-	if inForce != nil && inForce.File == path {
-		server = inForce // its envFile is found from the file's project
-	} else if inForce != nil {
-		s.err.Line("The entry for %s in %s is the one in force here.", name, inForce.File)
+func (s *session) warnOfEntry(path, name string) {
+	server := s.source.Load().Server(name)
+	if server == nil {
+		return // PHI_MCP_SERVERS leaves it out
+	}
+	if server.File != path {
+		s.tellWhichEntryHolds(server)
+		return
 	}
 	if _, err := server.Expand(); err != nil {
-		s.err.Line("%s will not start while %v.", name, err)
+		s.err.Line("%s will not start yet: %v.", name, err)
 	}
+}
+
+func (s *session) tellWhichEntryHolds(inForce *config.Server) {
+	s.err.Line("The entry for %s in %s is the one in force here.", inForce.Name, inForce.File)
 }

@@ -60,6 +60,6 @@ func setEnabled(s *session, on bool) error {
 	if !on {
 		return s.done(result, "%s is disabled.", name)
 	}
-	s.warnOfEntry(path, name, before)
+	s.warnOfEntry(path, name)
 	return s.done(result, "%s is enabled.", name)
 }

@@ -180,7 +180,8 @@ func explainServer(s *session, servers *serverSet, server string) error {
 	for _, name := range servers.ruleChecker().NamesOn(server) {
 		e := explain(s, servers, rulecheck.Tool{Server: server, Name: name})
 		tools = append(tools, e)
-		rows = append(rows, terminal.Row{terminal.Plain.Cell(name), verdictCell(e.Verdict), terminal.Faint.Cell(e.Rule)})
+		row := terminal.Row{terminal.Plain.Cell(name), verdictCell(e.Verdict), terminal.Faint.Cell(e.Rule)}
+		rows = append(rows, row)
 	}
 	result := struct {
 		Tools []explanation `json:"tools"`

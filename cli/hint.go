@@ -8,6 +8,7 @@ import (
 
 	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/catalog/statefile"
 	"github.com/phi/phi/cli/internal/rulecheck"
 	"github.com/phi/phi/gateway"
@@ -39,22 +40,30 @@ func hintAtSharing(s *session, request gateway.Request) {
 		"such as a browser's pages. To keep it running: "+lazypool.Command("set", entry.Name, "shared", "true"))
 }
 
-// losesState guesses whether a server that stops after this call forgets something. A program
-// is told only on good evidence; a person also where the call may have changed something.
+// losesState guesses whether a server that stops after this call forgets something.
+// A program is told only on good evidence, and a person also on weaker.
 func losesState(s *session, entry *config.Server, listing *catalog.Listing, toolName string) bool {
 	// An idle time-out is the user's word, or a preset's, that stopping loses nothing.
 	if entry.Shared || entry.Transport != config.Stdio || !entry.MayHoldState || listing == nil {
 		return false
 	}
-	if slices.ContainsFunc(listing.Tools, namesLiveThing()) {
+	if namesLiveThings(listing) {
 		return true
 	}
 	called := listing.Tool(toolName)
-	return s.err.IsTerminal() && called != nil && !called.ReadOnly
+	mayHaveChanged := called != nil && !called.ReadOnly
+	return s.err.IsTerminal() && mayHaveChanged && slices.ContainsFunc(listing.Tools, changesWhatItHolds)
 }
 
-// namesLiveThing returns a test for tools that act on what exists only while a process runs.
-func namesLiveThing() func(catalog.Tool) bool {
-	words := regexp.MustCompile(`(?i)browser|navigate|breakpoint|disconnect|(^|[^a-z])(session|tab|repl|kernel)s?($|[^a-z])`)
-	return func(tool catalog.Tool) bool { return words.MatchString(tool.Name) }
+// namesLiveThings reports whether some tool is named for what exists only while a process runs.
+func namesLiveThings(listing *catalog.Listing) bool {
+	liveThing := regexp.MustCompile(
+		`(?i)browser|navigate|breakpoint|disconnect|(^|[^a-z])(session|tab|repl|kernel)s?($|[^a-z])`)
+	return slices.ContainsFunc(listing.Tools, func(tool catalog.Tool) bool { return liveThing.MatchString(tool.Name) })
+}
+
+// changesWhatItHolds reports whether a tool changes something without being told what, as "close" or "undo" does.
+func changesWhatItHolds(tool catalog.Tool) bool {
+	definition, _ := rawjson.ParseObject(tool.Definition)
+	return !tool.ReadOnly && len(definition.Object("inputSchema").Array("required")) == 0
 }

@@ -87,7 +87,11 @@ func showLogs(s *session) error {
 
 func printLogLines(s *session, lines []logs.Line) {
 	for _, line := range lines {
-		origin := fmt.Sprintf("%s  %-6s  ", line.Time.Local().Format(time.DateTime), line.Source)
+		when := line.Time.Local().Format(time.DateTime)
+		if s.out.IsTerminal() {
+			when = clockTime(line.Time)
+		}
+		origin := fmt.Sprintf("%s  %-6s  ", when, line.Source)
 		s.out.Paragraph(terminal.Faint.Cell(origin), line.Message)
 	}
 }

@@ -38,7 +38,7 @@ func (m entryMask) isLiteral(text string) bool {
 	return bareName != "" && !isSet
 }
 
-// apply masks the value of a field, at any depth. It goes by names too, so it also covers fields that phi does not know.
+// apply masks a field's value, at any depth. It goes by names too, so it covers fields that phi does not know.
 func (m entryMask) apply(name string, value json.RawMessage) json.RawMessage {
 	switch rawjson.KindOf(value) {
 	case "object":
@@ -56,7 +56,7 @@ func (m entryMask) apply(name string, value json.RawMessage) json.RawMessage {
 	if logs.SoundsSecret(name) && m.isLiteral(text) {
 		return rawjson.Quote("***")
 	}
-	return m.applyToText(value, logs.NewMask([]string{text}, "", map[string]string{name: text}))
+	return m.applyToText(value, logs.NewMask([]string{text}, ""))
 }
 
 // applyToWords reads a list as a command line, in which a flag may say that the next word is a secret.
@@ -79,13 +79,16 @@ func (m entryMask) applyToWords(list json.RawMessage) json.RawMessage {
 
 func (m entryMask) applyToText(value json.RawMessage, written logs.Mask) json.RawMessage {
 	text := bareText(value)
-	masked := written.Only(m.isLiteral).Apply(text)
+	masked := unescape(written.Only(m.isLiteral).Apply(text))
 	masked = m.expanded.Only(m.isLiteral).Apply(masked)
-	if masked == text {
+	if masked == unescape(text) {
 		return value
 	}
 	return rawjson.Quote(masked)
 }
+
+// unescape spells a dollar sign as the server gets it.
+func unescape(written string) string { return strings.ReplaceAll(written, "$$", "$") }
 
 // bareText returns a string without its quotes, and any other value as JSON.
 func bareText(value json.RawMessage) string {

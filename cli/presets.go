@@ -30,21 +30,28 @@ func showPresets(s *session) error {
 	var result struct {
 		Presets []listedPreset `json:"presets"`
 	}
-	rows := []terminal.Row{terminal.Faint.Row("PRESET", "WHAT IT DOES", "VARIABLES")}
 	for _, preset := range config.Presets {
 		process := preset.Settle(preset.Name).Process
-		listed := listedPreset{
+		result.Presets = append(result.Presets, listedPreset{
 			Name:        preset.Name,
 			Description: preset.Description,
 			Variables:   append([]string{}, process.Variables()...),
 			Target:      target(process),
-		}
-		result.Presets = append(result.Presets, listed)
-		rows = append(rows, terminal.Plain.Row(listed.Name, listed.Description, strings.Join(listed.Variables, " ")))
+		})
 	}
-	report(s, result, func() {
-		s.out.Table(rows)
-		s.err.Line("\nAdd one with `phi mcp add NAME --enable`.")
-	})
+	report(s, result, func() { printPresets(s, result.Presets) })
 	return nil
+}
+
+func printPresets(s *session, presets []listedPreset) {
+	rows := []terminal.Row{terminal.Faint.Row("PRESET", "WHAT IT DOES")}
+	for _, preset := range presets {
+		about := preset.Description
+		if len(preset.Variables) > 0 {
+			about += "; reads " + strings.Join(preset.Variables, " ")
+		}
+		rows = append(rows, terminal.Plain.Row(preset.Name, about))
+	}
+	s.out.Table(rows)
+	s.err.Line("\nAdd one with `phi mcp add NAME --enable`.")
 }

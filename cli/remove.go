@@ -30,7 +30,7 @@ func remove(s *session) error {
 		return err
 	}
 	if uncovered := s.source.Load().Server(name); uncovered != nil {
-		s.err.Line("The entry for %s in %s is the one in force here.", name, uncovered.File)
+		s.tellWhichEntryHolds(uncovered)
 	}
 	return s.done(change{Name: name, File: path, Changed: true}, "Removed %s from %s.", name, path)
 }

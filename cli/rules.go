@@ -146,7 +146,8 @@ func printRuleBook(s *session, book ruleBook) {
 }
 
 func ruleRow(s *session, rule listedRule) terminal.Row {
-	return terminal.Row{verdictCell(rule.List), terminal.Plain.Cell(rule.Rule), terminal.Faint.Cell(s.shortPath(rule.File))}
+	file := terminal.Faint.Cell(s.shortPath(rule.File))
+	return terminal.Row{verdictCell(rule.List), terminal.Plain.Cell(rule.Rule), file}
 }
 
 func verdictCell(verdict policy.Verdict) terminal.Cell {

@@ -21,10 +21,10 @@ func serveCommand() command {
 			stringFlag("dir", "work in the folder `DIR`, and find the project's config from there"),
 			&cli.UintFlag{
 				Name:  "max-result-chars",
-				Usage: "store and page results over `N` characters (by default the config's, else 32000); 0 for no limit",
+				Usage: "store and page results over `N` characters, in place of the config's limit; 0 for none",
 			},
 			boolFlag("read-only", "let through only tools annotated read-only"),
-			boolFlag("string-args", "declare mcp_call's args as a JSON string, for providers that empty free-form objects"),
+			boolFlag("string-args", "declare mcp_call's args as a string, for providers that empty free-form objects"),
 			stringFlag("http", "serve at http://`ADDR`/mcp; a bare port binds to loopback"),
 			listFlag("allow-host", "accept `NAME` in Host and Origin, beside localhost and IP addresses"),
 			stringFlag("tls-cert", "serve HTTPS with the certificate in `FILE`"),

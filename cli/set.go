@@ -40,20 +40,18 @@ func set(s *session) error {
 		return err
 	}
 	result := change{Name: name, File: path}
-	var after config.Entry
 	err = s.editEntry(path, name, func(e *config.Editor, _ config.Entry) error {
 		written := e.EntryJSON(name)
 		if err := changeField(s, e, field, value); err != nil {
 			return usageError("%v; nothing was changed", err)
 		}
 		result.Changed = !bytes.Equal(written, e.EntryJSON(name))
-		after, _ = e.Entry(name)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	s.warnOfEntry(path, name, after)
+	s.warnOfEntry(path, name)
 	if s.Bool("remove") {
 		return s.done(result, "%s has no %s in %s.", name, field, path)
 	}
@@ -64,7 +62,8 @@ func set(s *session) error {
 func fieldAndValue(s *session) (field, value string, err error) {
 	field, value, hasValue := strings.Cut(s.args[1], "=")
 	if len(s.args) == 3 {
-		field, value = s.args[1], s.args[2]
+		field = s.args[1]
+		value = s.args[2]
 		hasValue = true
 	}
 	if hasValue == s.Bool("remove") {

@@ -86,7 +86,7 @@ func (f *field) expectation() string {
 func (f *field) kindInWords() string {
 	switch {
 	case f.kind == "array":
-		return "any number, with commas between"
+		return "a list, with commas between"
 	case len(f.choices) > 0:
 		return "choose one"
 	case f.kind == "boolean":
@@ -110,7 +110,21 @@ func (f *field) prompt() string {
 	if f.value == nil {
 		return ">"
 	}
-	return "[" + strings.Join(strings.Fields(textOf(f.value)), " ") + "] >"
+	oneLine := strings.Join(strings.Fields(asTyped(f.value)), " ")
+	return "[" + oneLine + "] >"
+}
+
+// asTyped writes a value as a person would type it.
+func asTyped(value json.RawMessage) string {
+	items, err := rawjson.ParseArray(value)
+	if err != nil {
+		return textOf(value)
+	}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = textOf(item)
+	}
+	return strings.Join(texts, ", ")
 }
 
 // take sets the field's value from what was typed, or says what is wrong with that.

@@ -93,7 +93,7 @@ func (d Dialog) askField(ctx context.Context, f *field) error {
 
 func (d Dialog) describe(f *field) {
 	d.Out.Line("")
-	d.Out.Cells(terminal.Bold.Cell(f.label()), terminal.Faint.Cell("("+f.expectation()+")"))
+	d.Out.Table([]terminal.Row{{terminal.Bold.Cell(f.label()), terminal.Faint.Cell("(" + f.expectation() + ")")}})
 	if f.Description != "" {
 		d.quote(f.Description)
 	}

@@ -71,7 +71,7 @@ func TestAFieldIsAskedUntilTheAnswerFits(t *testing.T) {
 		{schema: `{"type": "string", "enum": ["2", "1"]}`, typed: "1", want: `"1"`},
 		{schema: `{"enum": ["s", "l"], "enumNames": ["Small", "Large"]}`, typed: "large", want: `"l"`},
 		{schema: `{"type": "string", "oneOf": ` + titled + `}`, typed: "Large", want: `"l"`},
-		{schema: `{"type": "array", "minItems": 2, "items": {"anyOf": ` + titled + `}}`, typed: "1,s|2, s", want: `["l","s"]`},
+		{schema: `{"minItems": 2, "items": {"anyOf": ` + titled + `}}`, typed: "1,s|2, s", want: `["l","s"]`},
 	} {
 		typed := strings.Split(c.typed, "|")
 		e := answer(t, oneField(c.schema), append(append([]string{"y"}, typed...), "y")...)

@@ -35,9 +35,9 @@ func written(server Server) string {
 
 func TestOtherHostsWordsAreTranslated(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"serverUrl": "https://a.example"}`:                              `{"url":"https://a.example"}`,
-		`{"type": "local", "command": ["a"], "environment": {"PORT": 1}}`: `{"command":["a"],"env":{"PORT":"1"}}`,
-		`{"command": "a", "env": {"KEY": "${input:api-key}"}}`:            `{"command":["a"],"env":{"KEY":"${API_KEY}"}}`,
+		`{"serverUrl": "https://a.example"}`:                         `{"url":"https://a.example"}`,
+		`{"type": "local", "command": "a", "environment": {"N": 1}}`: `{"command":["a"],"env":{"N":"1"}}`,
+		`{"command": "a", "env": {"KEY": "${input:api-key}"}}`:       `{"command":["a"],"env":{"KEY":"${API_KEY}"}}`,
 	} {
 		if server, err := Read(text, "s"); err != nil || written(server) != want {
 			t.Errorf("%s: %s, %v", text, written(server), err)

@@ -122,7 +122,8 @@ func patternsLike(typed, name string) []string {
 	}
 	openStart := strings.HasPrefix(typed, "*")
 	openEnd := strings.HasSuffix(typed, "*")
-	starts, ends := []int{0}, []int{len(name)}
+	starts := []int{0}
+	ends := []int{len(name)}
 	for _, at := range wordBoundaries(name) {
 		if openStart {
 			starts = append(starts, at)

@@ -10,6 +10,8 @@ const (
 
 	// narrowestColumn is the width below which wrapping a column would make it unreadable.
 	narrowestColumn = 8
+	// shortCell is the width of a value such as "5 minutes ago", which reads badly on two lines.
+	shortCell = 16
 	// longestUnbroken is the width over which a word, such as a path, is broken as readily as a sentence.
 	longestUnbroken = 24
 )
@@ -55,10 +57,12 @@ func measure(rows []Row, width func(text string) int) []int {
 	return widths
 }
 
-// fit narrows columns until the table fits: first as far as whole words allow, and then further.
+// fit narrows columns until the table fits. It wraps long cells first, then short ones, and breaks words last.
 func fit(rows []Row, widths []int, limit int) {
-	wordWidths := measure(rows, func(text string) int { return min(longestWord(text), longestUnbroken) })
-	shrink(widths, wordWidths, limit)
+	wholeWords := func(text string) int { return min(longestWord(text), longestUnbroken) }
+	wholeShortCells := func(text string) int { return max(wholeWords(text), min(Columns(text), shortCell)) }
+	shrink(widths, measure(rows, wholeShortCells), limit)
+	shrink(widths, measure(rows, wholeWords), limit)
 	shrink(widths, slices.Repeat([]int{narrowestColumn}, len(widths)), limit)
 }
 

@@ -40,7 +40,8 @@ func Wrap(line string, limit int) []string {
 		splitsWord := tail[0] != ' '
 		space := strings.LastIndexByte(head, ' ')
 		if splitsWord && space > 0 && strings.TrimSpace(head[:space]) != "" {
-			head, tail = line[:space], line[space:]
+			head = line[:space]
+			tail = line[space:]
 		}
 		lines = append(lines, strings.TrimRight(head, " "))
 		line = strings.TrimLeft(tail, " ")
