@@ -10,7 +10,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -20,7 +22,7 @@ import (
 	"github.com/phi/phi/testdata/fake"
 )
 
-// visit is the tests' browser, with a person who agrees to everything.
+// visit plays the browser, with a person who agrees to everything.
 func visit(address string) {
 	if resp, err := http.Get(address); err == nil {
 		_ = resp.Body.Close()
@@ -32,18 +34,31 @@ func visit(address string) {
 type guarded struct {
 	*httptest.Server
 
-	mu                         sync.Mutex // guards the rest
-	challenge, access, refresh string
-	issued, outage             int
+	mu        sync.Mutex // guards the rest
+	challenge string     // PKCE's
+	access    string
+	refresh   string
+	issued    int
+	outage    int // if not 0, the status of every token request
+
+	refreshOutage bool
+}
+
+// welcoming returns an MCP server whose tool hello says "welcome".
+func welcoming() http.Handler {
+	hello := func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "welcome"}}}, nil, nil
+	}
+	server := sdk.NewServer(&sdk.Implementation{Name: "guarded", Version: "1"}, nil)
+	sdk.AddTool(server, &sdk.Tool{Name: "hello"}, hello)
+	options := &sdk.StreamableHTTPOptions{Stateless: true}
+	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, options)
 }
 
 func newGuarded(t *testing.T) *guarded {
-	g, mux := new(guarded), http.NewServeMux()
-	inner := sdk.NewServer(&sdk.Implementation{Name: "guarded", Version: "1"}, nil)
-	sdk.AddTool(inner, &sdk.Tool{Name: "hello"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "welcome"}}}, nil, nil
-	})
-	mcp := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return inner }, &sdk.StreamableHTTPOptions{Stateless: true})
+	g := new(guarded)
+	mux := http.NewServeMux()
+	mcp := welcoming()
 	mux.HandleFunc("/mcp", func(w http.ResponseWriter, r *http.Request) {
 		g.mu.Lock()
 		valid := g.access != "" && r.Header.Get("Authorization") == "Bearer "+g.access
@@ -62,12 +77,14 @@ func newGuarded(t *testing.T) *guarded {
 	}
 	document("/about", `{"resource": "@/mcp", "authorization_servers": ["@"]}`)
 	document("/register", `{"client_id": "registered"}`)
-	document("/.well-known/openid-configuration", `{"issuer": "@", "authorization_endpoint": "@/authorize", "token_endpoint": "@/token",
-		"registration_endpoint": "@/register", "code_challenge_methods_supported": ["S256"]}`)
+	document("/.well-known/openid-configuration", `{"issuer": "@", "authorization_endpoint": "@/authorize",
+		"token_endpoint": "@/token", "registration_endpoint": "@/register",
+		"code_challenge_methods_supported": ["S256"]}`)
 	mux.HandleFunc("/authorize", func(w http.ResponseWriter, r *http.Request) {
 		g.change(func() { g.challenge = r.FormValue("code_challenge") })
 		equal(t, r.FormValue("scope")+" "+r.FormValue("resource"), "read "+g.URL+"/mcp")
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=c&state="+url.QueryEscape(r.FormValue("state")), http.StatusFound)
+		back := r.FormValue("redirect_uri") + "?code=c&state=" + url.QueryEscape(r.FormValue("state"))
+		http.Redirect(w, r, back, http.StatusFound)
 	})
 	mux.HandleFunc("/token", g.token)
 	g.Server = httptest.NewServer(mux)
@@ -90,14 +107,19 @@ func (g *guarded) token(w http.ResponseWriter, r *http.Request) {
 	switch grant := r.FormValue("grant_type"); {
 	case g.outage != 0:
 		w.WriteHeader(g.outage)
+	case g.refreshOutage && grant == "refresh_token":
+		w.WriteHeader(http.StatusInternalServerError)
 	case grant == "authorization_code" && base64.RawURLEncoding.EncodeToString(proof[:]) == g.challenge,
 		grant == "refresh_token" && r.FormValue("refresh_token") == g.refresh,
 		grant == "client_credentials" && secret == "client-secret":
 		g.issued++
-		g.access, g.refresh = fmt.Sprint("access-token-", g.issued), fmt.Sprint("refresh-token-", g.issued)
-		_, _ = fmt.Fprintf(w, `{"access_token": %q, "refresh_token": %q, "token_type": "Bearer", "expires_in": 3600}`, g.access, g.refresh)
+		g.access = fmt.Sprint("access-token-", g.issued)
+		g.refresh = fmt.Sprint("refresh-token-", g.issued)
+		const tokens = `{"access_token": %q, "refresh_token": %q, "token_type": "Bearer", "expires_in": 3600}`
+		_, _ = fmt.Fprintf(w, tokens, g.access, g.refresh)
 	default:
-		g.access, g.refresh = "", ""
+		g.access = ""
+		g.refresh = ""
 		w.WriteHeader(http.StatusBadRequest)
 		_, _ = fmt.Fprintf(w, `{"error": "invalid_grant", "error_description": "not %s"}`, r.FormValue("refresh_token"))
 	}
@@ -129,7 +151,10 @@ func TestALoginLastsThroughRacesAndOutages(t *testing.T) {
 	g.change(func() { g.outage = 0 })
 	equal(t, gateways[0].call("s/hello", `{}`), "welcome")
 
-	g.change(func() { g.access, g.refresh = "", "revoked" })
+	g.change(func() {
+		g.access = ""
+		g.refresh = "revoked"
+	})
 	has(t, gateways[0].call("s/hello", `{}`), "needs-login", "invalid_grant", "!refresh-token")
 	has(t, gateways[0].use("mcp_list", `{}`), "s: needs-login")
 }
@@ -144,7 +169,9 @@ func TestLoginByPastingAndLogout(t *testing.T) {
 	for screen.Scan() && !strings.HasPrefix(screen.Text(), "http") {
 		t.Log(screen.Text())
 	}
-	elsewhere := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	elsewhere := http.Client{
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	resp, err := elsewhere.Get(screen.Text())
 	must(t, err)
 	must(t, resp.Body.Close())
@@ -153,6 +180,27 @@ func TestLoginByPastingAndLogout(t *testing.T) {
 	equal(t, run(t, 0, phi(home, "call", "s", "hello")), "welcome")
 	run(t, 0, phi(home, "logout", "s"))
 	has(t, run(t, 1, phi(home, "doctor")), "needs-login", "HTTP 401", "phi mcp login s")
+}
+
+func TestLoginWorksFromAnyState(t *testing.T) {
+	g := newGuarded(t)
+	home := fake.NewHome(t, `{"servers": {"s": {"url": "`+g.URL+`/mcp"}}}`)
+	damage := func() {
+		files, _ := filepath.Glob(filepath.Join(home.State(), "logins", "*.json"))
+		must(t, os.WriteFile(files[0], []byte("{"), 0o600))
+	}
+	failRefreshes := func() {
+		g.change(func() {
+			g.access = ""
+			g.refreshOutage = true
+		})
+	}
+	for _, reachState := range []func(){func() {}, func() {}, damage, failRefreshes} {
+		reachState()
+		run(t, 0, phi(home, "login", "s"))
+		has(t, run(t, 0, phi(home, "list")), "!needs-login")
+		equal(t, run(t, 0, phi(home, "call", "s", "hello")), "welcome")
+	}
 }
 
 func TestClientCredentialsNeedNoLogin(t *testing.T) {

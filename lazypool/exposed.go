@@ -36,7 +36,7 @@ func ExposedSecrets(c *config.Config) []string {
 		}
 		remedy := "run `chmod 600 " + shellquote.Join(path) + "`"
 		if c.Project != nil && path == c.Project.Path {
-			remedy = "a project's file is for sharing, so write ${VAR} in its place and set that in " + c.Source.EnvFile()
+			remedy = "write ${VAR} in its place, and set that in " + c.Source.EnvFile()
 		}
 		warnings = append(warnings, fmt.Sprintf("%s holds a secret and is readable by other users; %s", path, remedy))
 	}

@@ -45,7 +45,7 @@ func (s *Server) Logout(ctx context.Context) (hadLogin bool, err error) {
 func (s *Server) withLogin(ctx context.Context, work func(*oauth.Client) error) error {
 	entry := s.currentEntry()
 	if entry.URL == "" || entry.Transport == config.Stdio {
-		return errors.New("it is a local program, which takes credentials from env; only a server with a url has a login")
+		return errors.New("only a server with a url has a login; a local program takes its credentials from env")
 	}
 	launch, err := entry.Expand()
 	if err != nil {

@@ -28,6 +28,8 @@ var (
 	}
 	// schemes stand before the credential in an Authorization header.
 	schemes = []string{"bearer", "basic", "token", "bot", "apikey"}
+	// switches are values that say only whether something is on.
+	switches = []string{"true", "false", "yes", "no", "on", "off", "none", "null"}
 )
 
 // SoundsSecret reports whether a variable, header, key or flag is named like a secret.
@@ -146,8 +148,8 @@ func withParts(secret string) []string {
 		parts = append(parts, credential)
 	}
 	for line := range strings.Lines(secret) { // logs are masked a line at a time
-		if line = strings.TrimSpace(line); len(line) >= minPlainValue {
-			parts = append(parts, line)
+		if trimmed := strings.TrimSpace(line); len(trimmed) >= minPlainValue {
+			parts = append(parts, trimmed)
 		}
 	}
 	return parts
@@ -160,7 +162,7 @@ var reference = sync.OnceValue(func() *regexp.Regexp {
 
 // isWorthHiding is false for a switch, a reference to a variable and the path of a file.
 func isWorthHiding(value string) bool {
-	isSwitch := slices.Contains([]string{"true", "false", "yes", "no", "on", "off", "none", "null"}, strings.ToLower(value))
+	isSwitch := slices.Contains(switches, strings.ToLower(value))
 	if len(strings.TrimSpace(value)) < 2 || isSwitch || isScheme(value) {
 		return false
 	}

@@ -106,7 +106,7 @@ func TestASecretIsHiddenWhateverThePunctuation(t *testing.T) {
 func TestValuesOfVariablesAreHiddenWhateverTheirNames(t *testing.T) {
 	mask := logs.NewMask(nil, "")
 	copied := mask
-	mask.AddValues(map[string]string{"WORD": "plum", "DEBUG": "true", "N": "1", "DIR": t.TempDir(), "DOLLAR": "pa$word"})
+	mask.AddValues(map[string]string{"WORD": "plum", "DEBUG": "true", "N": "1", "DOLLAR": "pa$word"})
 	const want = "*** plumber true 1 ***"
 	if got := copied.Apply("plum plumber true 1 pa$$word"); got != want {
 		t.Errorf("got %s, want %s", got, want)

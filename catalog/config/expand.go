@@ -143,7 +143,8 @@ func (x *expander) reference(field, ref string, isWholeValue bool) string {
 		return x.process.Base
 	}
 	match := reference().FindStringSubmatch(ref)
-	bareName, bracedName := match[1], match[2]
+	bareName := match[1]
+	bracedName := match[2]
 	fallback, hasFallback := strings.CutPrefix(match[3], ":-")
 	name := bareName + bracedName
 

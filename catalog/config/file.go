@@ -53,16 +53,18 @@ type Entry struct {
 // OAuth says which client phi is to a server's authorization server. Without
 // it phi registers itself.
 type OAuth struct {
-	ClientID          string          `json:"clientId,omitzero"`
-	ClientSecret      string          `json:"clientSecret,omitzero"`
-	PrivateKey        string          `json:"privateKey,omitzero"`
-	ClientMetadataURL string          `json:"clientMetadataUrl,omitzero"`
-	Grant             string          `json:"grant,omitzero" jsonschema:"enum=authorization_code,enum=client_credentials"`
-	Scopes            Words           `json:"scopes,omitzero"`
-	CallbackPort      Amount          `json:"callbackPort,omitzero"`
-	RedirectURI       string          `json:"redirectUri,omitzero"`
-	Params            map[string]Text `json:"params,omitzero"`
-	Resource          Resource        `json:"resource,omitzero"`
+	ClientID          string `json:"clientId,omitzero"`
+	ClientSecret      string `json:"clientSecret,omitzero"`
+	PrivateKey        string `json:"privateKey,omitzero"`
+	ClientMetadataURL string `json:"clientMetadataUrl,omitzero"`
+
+	Grant string `json:"grant,omitzero" jsonschema:"enum=authorization_code,enum=client_credentials"`
+
+	Scopes       Words           `json:"scopes,omitzero"`
+	CallbackPort Amount          `json:"callbackPort,omitzero"`
+	RedirectURI  string          `json:"redirectUri,omitzero"`
+	Params       map[string]Text `json:"params,omitzero"`
+	Resource     Resource        `json:"resource,omitzero"`
 }
 
 // Permissions holds globs over mcp__<server>__<tool>.

@@ -13,7 +13,8 @@ import (
 
 func TestARuleCatchesWhatItsRegularExpressionWould(t *testing.T) {
 	asExpression := map[string]string{
-		"*": ".*", "?": ".", `\*`: `\*`, `\a`: "a", "a": "a", "mc": "mc", "_": "_", "__": "__", ".": `\.`, "[": `\[`, "é": "é",
+		"*": ".*", "?": ".", `\*`: `\*`, `\a`: "a",
+		"a": "a", "mc": "mc", "_": "_", "__": "__", ".": `\.`, "[": `\[`, "é": "é",
 	}
 	parts := rapid.SliceOf(rapid.SampledFrom([]string{"*", "*", "?", `\*`, `\a`, "a", "mc", "_", "__", ".", "[", "é"}))
 	name := rapid.StringOfN(rapid.SampledFrom([]rune("aa_.*é/")), 1, 3, -1)

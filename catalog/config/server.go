@@ -65,8 +65,8 @@ func CheckName(name string) error {
 	if name == Reserved {
 		return errors.New(`the name "phi" is reserved; choose another`)
 	}
-	printable := utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) })
-	if !printable || strings.TrimSpace(name) == "" {
+	hasUnprintable := strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) })
+	if hasUnprintable || !utf8.ValidString(name) || strings.TrimSpace(name) == "" {
 		return errors.New("a name must be printable and not empty")
 	}
 	return nil

@@ -146,7 +146,10 @@ func (src Source) homeFolders() []os.FileInfo {
 
 func isAmong(dir string, folders []os.FileInfo) bool {
 	info, err := os.Stat(dir)
-	return err == nil && slices.ContainsFunc(folders, func(folder os.FileInfo) bool { return os.SameFile(folder, info) })
+	if err != nil {
+		return false
+	}
+	return slices.ContainsFunc(folders, func(folder os.FileInfo) bool { return os.SameFile(folder, info) })
 }
 
 func isRepository(dir string) bool { return exists(filepath.Join(dir, ".git")) }

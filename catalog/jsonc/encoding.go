@@ -22,7 +22,8 @@ func Decode(raw []byte) ([]byte, error) {
 	for line := range bytes.Lines(text) {
 		number++
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("line %d is not UTF-8, or UTF-16 with a byte-order mark; save the file as UTF-8", number)
+			const format = "line %d is not UTF-8, nor UTF-16 with a byte-order mark; save the file as UTF-8"
+			return nil, fmt.Errorf(format, number)
 		}
 	}
 	return text, nil

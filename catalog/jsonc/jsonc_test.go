@@ -28,7 +28,8 @@ func drawObject(t *rapid.T, names []string) string {
 
 func TestEditsDisturbNothingElse(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
-		names := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "c", "d"}), 1, 4, rapid.ID).Draw(t, "names")
+		name := rapid.SampledFrom([]string{"a", "b", "c", "d"})
+		names := rapid.SliceOfNDistinct(name, 1, 4, rapid.ID).Draw(t, "names")
 		text := drawObject(t, names)
 		mark := rapid.SampledFrom([]string{"", "\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"}).Draw(t, "mark")
 		raw := jsonc.EncodeLike([]byte(mark), []byte(text))

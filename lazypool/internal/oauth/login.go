@@ -17,7 +17,8 @@ const loginTimeout = 10 * time.Minute
 
 // ownParams are those of an authorization request that oauth.params may not set.
 var ownParams = []string{
-	"client_id", "code_challenge", "code_challenge_method", "redirect_uri", "resource", "response_type", "scope", "state",
+	"client_id", "code_challenge", "code_challenge_method", "redirect_uri",
+	"resource", "response_type", "scope", "state",
 }
 
 // Login gets tokens and stores them. show takes the person to a page, which is

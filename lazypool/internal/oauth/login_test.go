@@ -48,7 +48,8 @@ func TestGoogleIsAskedForOfflineAccess(t *testing.T) {
 
 func TestEntra(t *testing.T) {
 	const entra = "https://login.microsoftonline.com/"
-	for tenant, inIssuer := range map[string]string{"organizations": "{tenantid}", "contoso.com": "72f9", "72f9": "72f9"} {
+	tenants := map[string]string{"organizations": "{tenantid}", "contoso.com": "72f9", "72f9": "72f9"}
+	for tenant, inIssuer := range tenants {
 		p := newProvider(t)
 		p.challenge = "Bearer"
 		p.iss = entra + "72f9/v2.0"
@@ -168,8 +169,9 @@ func TestUnsafeLoginsDoNotBegin(t *testing.T) {
 		{metadata: metadata(id, id+"/authorize", "http://id.example.org/token"), want: "neither https nor loopback"},
 		{metadata: metadata(id, id+"/authorize", "http://localhost/token"), want: "may not send phi to"},
 		{
-			metadata: `{"issuer": "` + id + `", "token_endpoint": "` + id + `/t", "code_challenge_methods_supported": ["plain"]}`,
-			want:     "does not offer PKCE with S256",
+			metadata: `{"issuer": "` + id + `", "token_endpoint": "` + id + `/t",
+				"code_challenge_methods_supported": ["plain"]}`,
+			want: "does not offer PKCE with S256",
 		},
 	} {
 		p := newProvider(t)

@@ -43,7 +43,8 @@ func newProvider(t *testing.T) *provider {
 	p := &provider{t: t, home: t.TempDir(), mask: logs.NewMask(nil, ""), challenge: `Bearer scope="read admin"`}
 	p.publish(serverURL, "https://id.example.org", "https://id.example.org/.well-known/oauth-authorization-server", `{
 		"issuer": "https://id.example.org", "code_challenge_methods_supported": ["S256"],
-		"authorization_endpoint": "https://id.example.org/authorize", "token_endpoint": "https://id.example.org/token"}`)
+		"authorization_endpoint": "https://id.example.org/authorize",
+		"token_endpoint": "https://id.example.org/token"}`)
 	return p
 }
 
@@ -101,7 +102,8 @@ func (p *provider) issue(w http.ResponseWriter, r *http.Request) {
 	}
 	p.issued++
 	p.valid = fmt.Sprint("access-", p.issued)
-	_, _ = fmt.Fprintf(w, `{"access_token": %q, "refresh_token": "refresh-%d", "token_type": "user"}`, p.valid, p.issued)
+	const tokens = `{"access_token": %q, "refresh_token": "refresh-%d", "token_type": "user"}`
+	_, _ = fmt.Fprintf(w, tokens, p.valid, p.issued)
 }
 
 // client returns a new process's client, with the client id "phi" unless the settings have one.

@@ -105,7 +105,8 @@ func (r *redirect) awaitCode(ctx context.Context, a *authServer, pasted <-chan s
 	case namesIssuer && !a.isIssuer(answer.Get("iss")):
 		return "", fmt.Errorf("the redirect does not come from the issuer %.200q", a.Issuer)
 	case answer.Has("error") || answer.Get("code") == "":
-		return "", fmt.Errorf("the login was refused: %.100s %.300s", answer.Get("error"), answer.Get("error_description"))
+		const format = "the login was refused: %.100s %.300s"
+		return "", fmt.Errorf(format, answer.Get("error"), answer.Get("error_description"))
 	}
 	return answer.Get("code"), nil
 }

@@ -22,7 +22,7 @@ func TestARefusedRefreshNeedsALoginAndAnOutageDoesNot(t *testing.T) {
 		mediaType, body  string
 		isRefusal, heals bool
 	}{
-		{status: 400, mediaType: asJSON, body: `{"error": "invalid_grant", "error_description": "refresh-1"}`, isRefusal: true},
+		{status: 400, mediaType: asForm, body: `error=invalid_grant&error_description=refresh-1`, isRefusal: true},
 		{status: 400, mediaType: asJSON, body: `{"error": "interaction_required"}`, isRefusal: true},
 		{status: 200, mediaType: asForm, body: `error=bad_refresh_token`, isRefusal: true},
 		{status: 200, mediaType: asJSON, body: `{"ok": false, "error": "token_revoked"}`, isRefusal: true},
@@ -77,7 +77,8 @@ func TestALoginInFormat1IsRenewedWhenDue(t *testing.T) {
 	p := newProvider(t)
 	store(t, p, `{"version": 1, "data": {"challenge": {"scopes": ["read"]}, "issuer": "https://id.example.org",
 		"resource": "`+serverURL+`", "tokenUrl": "https://id.example.org/token", "method": "client_secret_post",
-		"accessToken": "old", "refreshToken": "kept", "renewAt": "2020-01-01T00:00:00Z", "expiry": "2020-01-01T00:00:30Z"}}`)
+		"accessToken": "old", "refreshToken": "kept",
+		"renewAt": "2020-01-01T00:00:00Z", "expiry": "2020-01-01T00:00:30Z"}}`)
 	equal(t, p.call(p.client(config.OAuth{ClientSecret: "sesame"})), "done")
 	equal(t, p.exchanged.Get("refresh_token"), "kept")
 	equal(t, p.exchanged.Get("client_secret"), "sesame")
@@ -102,7 +103,11 @@ func TestClientCredentialsTakeParams(t *testing.T) {
 		equal(t, secret, "sesame")
 		return false
 	}
-	params := map[string]config.Text{"audience": "api"}
-	equal(t, p.call(p.client(config.OAuth{Grant: "client_credentials", ClientSecret: "sesame", Params: params})), "done")
+	c := p.client(config.OAuth{
+		Grant:        "client_credentials",
+		ClientSecret: "sesame",
+		Params:       map[string]config.Text{"audience": "api"},
+	})
+	equal(t, p.call(c), "done")
 	equal(t, p.exchanged.Get("audience"), "api")
 }
