@@ -20,6 +20,7 @@ import (
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/gateway"
 	"github.com/phi/phi/testdata/fake"
+	"github.com/phi/phi/testdata/sdkhost"
 )
 
 func init() {
@@ -166,7 +167,7 @@ func TestConformanceAsServer(t *testing.T) {
 	must(t, err)
 	// The suite cannot send a token, so a proxy adds it, and leaves Host and Origin as they are.
 	proxy := httptest.NewServer(&httputil.ReverseProxy{
-		Transport:     bearer(),
+		Transport:     sdkhost.Bearer(token),
 		FlushInterval: -1,
 		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL = address },
 	})

@@ -20,6 +20,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/phi/phi/testdata/fake"
+	"github.com/phi/phi/testdata/sdkhost"
 )
 
 // visit plays the browser, with a person who agrees to everything.
@@ -128,17 +129,17 @@ func (g *guarded) token(w http.ResponseWriter, r *http.Request) {
 func TestALoginLastsThroughRacesAndOutages(t *testing.T) {
 	g := newGuarded(t)
 	home := fake.NewHome(t, `{"servers": {"s": {"url": "`+g.URL+`/mcp"}}}`)
-	gateways := make([]client, 10)
+	gateways := make([]sdkhost.Host, 10)
 	for i := range gateways {
-		gateways[i] = dial(t, eras["legacy"], &sdk.CommandTransport{Command: phi(home, "serve")}, nil)
+		gateways[i] = sdkhost.Connect(t, sdkhost.Legacy, &sdk.CommandTransport{Command: phi(home, "serve")}, nil)
 	}
-	has(t, gateways[0].call("s/hello", `{}`), "needs-login", "`phi mcp login s`")
+	has(t, gateways[0].Call("s/hello", `{}`), "needs-login", "`phi mcp login s`")
 	has(t, run(t, 0, phi(home, "login", "s")), "Logged in", "!token")
 
 	for round := range 3 {
 		var racing sync.WaitGroup
 		for _, c := range gateways {
-			racing.Go(func() { equal(t, c.call("s/hello", `{}`), "welcome") })
+			racing.Go(func() { equal(t, c.Call("s/hello", `{}`), "welcome") })
 		}
 		racing.Wait()
 		g.change(func() {
@@ -147,16 +148,16 @@ func TestALoginLastsThroughRacesAndOutages(t *testing.T) {
 		})
 	}
 	g.change(func() { g.outage = http.StatusServiceUnavailable })
-	has(t, gateways[0].call("s/hello", `{}`), "503", "!needs-login")
+	has(t, gateways[0].Call("s/hello", `{}`), "503", "!needs-login")
 	g.change(func() { g.outage = 0 })
-	equal(t, gateways[0].call("s/hello", `{}`), "welcome")
+	equal(t, gateways[0].Call("s/hello", `{}`), "welcome")
 
 	g.change(func() {
 		g.access = ""
 		g.refresh = "revoked"
 	})
-	has(t, gateways[0].call("s/hello", `{}`), "needs-login", "invalid_grant", "!refresh-token")
-	has(t, gateways[0].use("mcp_list", `{}`), "s: needs-login")
+	has(t, gateways[0].Call("s/hello", `{}`), "needs-login", "invalid_grant", "!refresh-token")
+	has(t, gateways[0].Use("mcp_list", `{}`), "s: needs-login")
 }
 
 func TestLoginByPastingAndLogout(t *testing.T) {

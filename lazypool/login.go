@@ -25,7 +25,12 @@ func (s *Server) Login(ctx context.Context, show func(address string), pasted <-
 			wasShown = true
 			show(address)
 		}, pasted)
-		if err != nil && !wasShown && failure != nil && failure.Status != NeedsLogin {
+		if err == nil {
+			s.Restart(ctx) // so that what is stored of its last start is no refusal
+			return nil
+		}
+		failedForAnotherReason := failure != nil && failure.Status != NeedsLogin
+		if failedForAnotherReason && !wasShown {
 			return fmt.Errorf("%s; and no login could begin: %w", failure.Cause, err)
 		}
 		return err

@@ -23,8 +23,6 @@ type remote struct {
 	Client  http.RoundTripper // for the server's requests
 }
 
-func (p *Pool) remote(l config.Launch) (remote, error) { return p.newRemote(l, logs.Mask{}) }
-
 // newRemote builds the transport of a launch. Each token that it comes by is added to mask.
 func (p *Pool) newRemote(l config.Launch, mask logs.Mask) (remote, error) {
 	address, err := url.Parse(l.URL)
