@@ -50,6 +50,8 @@ func (c *checker) prose(text any, path string) {
 	}
 }
 
+var subschemaKeys = strings.Fields("anyOf oneOf allOf prefixItems items additionalProperties then else")
+
 // walk checks a node's own facts and, if deep, its fields.
 func (c *checker) walk(value any, path string, deep, top bool) {
 	node, _ := value.(map[string]any)
@@ -60,7 +62,7 @@ func (c *checker) walk(value any, path string, deep, top bool) {
 	if !top {
 		c.facts(node, path)
 	}
-	for _, key := range []string{"anyOf", "oneOf", "allOf", "prefixItems", "items", "additionalProperties", "then", "else"} {
+	for _, key := range subschemaKeys {
 		list, isList := node[key].([]any)
 		if !isList {
 			list = []any{node[key]}
@@ -71,11 +73,20 @@ func (c *checker) walk(value any, path string, deep, top bool) {
 			}
 		}
 	}
+	if deep {
+		c.fields(node, path, top)
+	}
+}
+
+func (c *checker) fields(node map[string]any, path string, top bool) {
 	properties, _ := node["properties"].(map[string]any)
 	required, _ := node["required"].([]any)
 	for name, property := range properties {
-		if !deep {
-			return
+		label := regexp.QuoteMeta(name) + `"?` + map[bool]string{true: ": ", false: `\?: `}[needed]
+		if inner, _ := property.(map[string]any); inner["enum"] == nil && inner["const"] == nil && inner["anyOf"] == nil && inner["oneOf"] == nil {
+			if kind, _ := inner["type"].(string); slices.Contains([]string{"string", "number", "integer", "boolean"}, kind) {
+				label += `(` + kind + `|[A-Z])` // or a named type
+			}
 		}
 		needed := slices.Contains(required, any(name))
 		label := regexp.QuoteMeta(name) + `"?` + map[bool]string{true: ": ", false: `\?: `}[needed]
@@ -119,21 +130,37 @@ func (c *checker) facts(node map[string]any, path string) {
 	} else if pattern, ok := node["pattern"].(string); ok {
 		c.want(path, "/"+pattern+"/")
 	}
-	for key, marks := range map[string][]string{
-		"minimum": {">=%s", "(%s", " %s.."}, "maximum": {"<=%s", "..%s", "(%s)"}, "exclusiveMinimum": {">%s"}, "exclusiveMaximum": {"<%s"},
-		"minLength": {">=%s chars", "%s..", "%s chars"}, "maxLength": {"%s chars"}, "minItems": {">=%s items", "(%s"}, "maxItems": {"%s items"},
-	} {
+	c.bounds(node, path)
+}
+
+// boundForms are the ways in which a summary may write each bound.
+var boundForms = map[string][]string{
+	"minimum":          {">=%s", "(%s", " %s.."},
+	"maximum":          {"<=%s", "..%s", "(%s)"},
+	"exclusiveMinimum": {">%s"},
+	"exclusiveMaximum": {"<%s"},
+	"minLength":        {">=%s chars", "%s..", "%s chars"},
+	"maxLength":        {"%s chars"},
+	"minItems":         {">=%s items", "(%s"},
+	"maxItems":         {"%s items"},
+}
+
+func (c *checker) bounds(node map[string]any, path string) {
+	for key, formats := range boundForms {
 		bound, _ := node[key].(json.Number)
+		n, err := bound.Float64()
+		isCount := !strings.HasSuffix(key, "imum")
+		if err != nil || math.Abs(n) >= 1<<53-1 || isCount && n == 0 {
+			continue
+		}
 		if key == "minimum" && node["exclusiveMinimum"] == true {
-			marks = []string{">%s"}
+			formats = boundForms["exclusiveMinimum"]
 		}
-		if n, err := bound.Float64(); err == nil && math.Abs(n) < 1<<53-1 && (n != 0 || strings.HasSuffix(key, "imum")) {
-			forms := make([]string, len(marks))
-			for i, mark := range marks {
-				forms[i] = fmt.Sprintf(mark, bound)
-			}
-			c.want(path, forms...)
+		var forms []string
+		for _, format := range formats {
+			forms = append(forms, fmt.Sprintf(format, bound))
 		}
+		c.want(path, forms...)
 	}
 }
 

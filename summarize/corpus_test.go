@@ -3,6 +3,8 @@ package summarize_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/phi/phi/summarize"
@@ -10,37 +12,56 @@ import (
 )
 
 func TestCorpusIsCompact(t *testing.T) {
-	var raw, short [2]int // all servers, and all but the largest
-	for _, server := range corpus.Servers(t, corpus.NPM) {
+	servers := corpus.Servers(t, corpus.NPM)
+	if ratio := tokenRatio(t, servers); ratio > 0.40 {
+		t.Errorf("all servers: %.3f is over the target of 0.40", ratio)
+	}
+	butLargest := slices.DeleteFunc(servers, func(s corpus.Server) bool { return s.Name == "ms365" })
+	if ratio := tokenRatio(t, butLargest); ratio > 0.55 {
+		t.Errorf("all but the largest: %.3f is over the target of 0.55", ratio)
+	}
+}
+
+// tokenRatio compares the summaries with the name, description and input schema as JSON.
+func tokenRatio(t *testing.T, servers []corpus.Server) float64 {
+	var raw, short int
+	for _, server := range servers {
 		for _, definition := range server.Tools {
 			var tool struct{ Name, Description, InputSchema json.RawMessage }
 			if err := json.Unmarshal(definition, &tool); err != nil {
 				t.Fatal(err)
 			}
-			before := corpus.Tokens(fmt.Sprintf(`{"name":%s,"description":%s,"inputSchema":%s}`, tool.Name, tool.Description, tool.InputSchema))
-			after := corpus.Tokens(summary(t, definition, ""))
-			raw[0], short[0] = raw[0]+before, short[0]+after
-			if server.Name != "ms365" {
-				raw[1], short[1] = raw[1]+before, short[1]+after
-			}
+			const format = `{"name":%s,"description":%s,"inputSchema":%s}`
+			raw += corpus.Tokens(fmt.Sprintf(format, tool.Name, tool.Description, tool.InputSchema))
+			short += corpus.Tokens(summary(t, definition, ""))
 		}
 	}
-	for i, target := range []float64{0.40, 0.55} {
-		ratio := float64(short[i]) / float64(raw[i])
-		t.Logf("%d of %d tokens: %.3f", short[i], raw[i], ratio)
-		if ratio > target {
-			t.Errorf("over the target of %.2f", target)
+	ratio := float64(short) / float64(raw)
+	t.Logf("%d of %d tokens: %.3f", short, raw, ratio)
+	return ratio
+}
+
+func TestCorpusLinesNameEveryParameterOrSaySo(t *testing.T) {
+	for _, server := range slices.Concat(corpus.Servers(t, corpus.NPM), corpus.Servers(t, corpus.LiveMCPBench)) {
+		for _, definition := range server.Tools {
+			for _, text := range []string{summarize.Line(definition), summarize.Within(definition, 900)} {
+				named := corpus.NamesAllParameters(text, definition)
+				if !named && !strings.Contains(text, " more}") || strings.Contains(text, "…[]") || len(text) > 900 {
+					t.Errorf("%s/%s", server.Name, text)
+				}
+			}
 		}
 	}
 }
 
 func TestCorpusIsComplete(t *testing.T) {
 	for _, set := range []string{corpus.NPM, corpus.LiveMCPBench} {
-		longest, count := 0, 0
+		var longest, count int
 		for _, server := range corpus.Servers(t, set) {
 			for _, definition := range server.Tools {
 				text := summary(t, definition, "")
-				longest, count = max(longest, len(text)), count+1
+				longest = max(longest, len(text))
+				count++
 				if gaps := missing(definition, text, false); len(gaps) > 0 {
 					t.Errorf("%s/%.40s lacks %d, such as %q", server.Name, text, len(gaps), gaps[0])
 				}

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	all = math.MaxInt / 4
+	unlimited = math.MaxInt / 4
 
 	// smallChars is the size up to which a summary is never folded.
 	smallChars = 1_200
@@ -17,68 +17,125 @@ const (
 	longEnum = 30
 )
 
+const (
+	foldNote       = "(… marks a fold; expand a parameter path, or *)"
+	noCommentsNote = "(Nested comments and each … are folded; expand a parameter path, or *)"
+	cutNote        = "… (The rest does not fit; expand a parameter path, or *)"
+)
+
 // A style says how much of a tool is shown.
 type style struct {
 	// Characters of prose: the tool's own, and for each kind of field.
-	tool, required, optional, nested int
-	// How many optional fields deep objects are opened: under a required
-	// parameter, and elsewhere.
-	underRequired, elsewhere int
-	enum                     int
-	requiredFirst            bool
+	toolProse, requiredProse, optionalProse, nestedProse int
+	// How many optional fields deep objects are opened: under a required parameter, and elsewhere.
+	requiredDepth, optionalDepth int
+
+	wholeEnums    bool
+	requiredFirst bool
 }
 
-var whole = style{all, all, all, all, all, all, all, false}
-
-// gentle are the steps by which a large tool is made compact.
-var gentle = []style{
-	{900, 800, 300, 200, all, all, longEnum, false},
-	{600, 700, 160, 100, all, 2, longEnum, false},
-	{400, 600, 110, 70, all, 1, longEnum, false},
-	{340, 600, 90, 0, all, 1, longEnum, false},
+var unfolded = style{
+	toolProse: unlimited, requiredProse: unlimited, optionalProse: unlimited, nestedProse: unlimited,
+	requiredDepth: unlimited, optionalDepth: unlimited, wholeEnums: true,
 }
 
-// forced are the steps for a tool that would otherwise not fit at all.
-var forced = []style{
-	{300, 160, 60, 0, all, 0, longEnum, false},
-	{200, 60, 0, 0, all, 0, longEnum, false},
-	{200, 60, 0, 0, 2, 0, longEnum, false},
-	{200, 60, 0, 0, 1, 0, longEnum, false},
-	{200, 0, 0, 0, 0, 0, longEnum, true},
+// gentleStyles are the steps by which a large tool is made compact.
+var gentleStyles = []style{
+	{
+		toolProse: 900, requiredProse: 800, optionalProse: 300, nestedProse: 200,
+		requiredDepth: unlimited, optionalDepth: unlimited,
+	},
+	{
+		toolProse: 600, requiredProse: 700, optionalProse: 160, nestedProse: 100,
+		requiredDepth: unlimited, optionalDepth: 2,
+	},
+	{
+		toolProse: 400, requiredProse: 600, optionalProse: 110, nestedProse: 70,
+		requiredDepth: unlimited, optionalDepth: 1,
+	},
+	{toolProse: 340, requiredProse: 600, optionalProse: 90, requiredDepth: unlimited, optionalDepth: 1},
+}
+
+// forcedStyles are the steps for a tool that would otherwise not fit at all.
+var forcedStyles = []style{
+	{toolProse: 300, requiredProse: 160, optionalProse: 60, requiredDepth: unlimited},
+	{toolProse: 200, requiredProse: 60, requiredDepth: unlimited},
+	{toolProse: 200, requiredProse: 60, requiredDepth: 2},
+	{toolProse: 200, requiredProse: 60, requiredDepth: 1},
+	{toolProse: 200, requiredFirst: true},
+}
+
+// tightStyles give up prose before any field or value, for a summary that has little room.
+var tightStyles = []style{
+	unfolded,
+	{
+		toolProse: 300, requiredProse: 200, optionalProse: 160, nestedProse: 100,
+		requiredDepth: unlimited, optionalDepth: 2,
+	},
+	{
+		toolProse: 160, requiredProse: 100, optionalProse: 80, nestedProse: 60,
+		requiredDepth: unlimited, optionalDepth: 2,
+	},
+	{
+		toolProse: 100, requiredProse: 60, optionalProse: 40, nestedProse: 30,
+		requiredDepth: unlimited, optionalDepth: 2,
+	},
 }
 
 // fit writes a summary in the fullest style that is compact for its size.
 func fit(root *schema.Node, write func(*writer) string) string {
-	text := write(newWriter(root, whole))
+	text := write(newWriter(root, unfolded))
 	// The allowance grows with the tool, but more slowly.
 	compact := min(smallChars+len(text)/8, maxChars)
 	if len(text) <= compact {
 		return text
 	}
-	return descend(root, write, compact)
+	return fold(root, write, compact)
 }
 
-func descend(root *schema.Node, write func(*writer) string, compact int) string {
+// fold tries the gentle styles to come within compact, and the forced ones only to come within maxChars.
+func fold(root *schema.Node, write func(*writer) string, compact int) string {
 	var text string
 	reaches := measure(root)
-	for i, s := range slices.Concat(gentle, forced) {
+	for i, s := range slices.Concat(gentleStyles, forcedStyles) {
 		w := newWriter(root, s)
 		w.reaches = reaches
-		if text = write(w); w.muted {
-			text += "\n" + muteNote
-		} else if w.folded {
-			text += "\n" + foldNote
-		}
-		if len(text) <= compact || i >= len(gentle)-1 && len(text) <= maxChars {
+		text = write(w)
+		text += w.noteOnFolds()
+
+		noGentlerStyleLeft := i >= len(gentleStyles)-1
+		if len(text) <= compact || noGentlerStyleLeft && len(text) <= maxChars {
 			return text
 		}
 	}
-	const note = "\n… (The rest does not fit; expand a parameter path, or *)"
-	text = text[:maxChars-len(note)]
+	text = text[:maxChars-len("\n"+cutNote)]
 	if end := strings.LastIndexAny(text, "\n,|"); end > 0 {
 		text = text[:end]
 	}
-	return strings.ToValidUTF8(text, "") + note
+	return strings.ToValidUTF8(text, "") + "\n" + cutNote
+}
+
+// squeeze writes a summary in the fullest of the tight styles that fits limit, if any does.
+func squeeze(root *schema.Node, write func(*writer) string, limit int) (text string, fits bool) {
+	reaches := measure(root)
+	for _, s := range tightStyles {
+		w := newWriter(root, s)
+		w.reaches = reaches
+		if text := write(w); len(text) <= limit {
+			return text, true
+		}
+	}
+	return "", false
+}
+
+func (w *writer) noteOnFolds() string {
+	switch {
+	case w.droppedComments:
+		return "\n" + noCommentsNote
+	case w.folded:
+		return "\n" + foldNote
+	}
+	return ""
 }
 
 // A reach says how a shape is best reached from the root.
@@ -91,33 +148,44 @@ type reach struct {
 // of each use, lets a repeated type be written once for all its uses.
 func measure(root *schema.Node) map[uint64]reach {
 	reaches := map[uint64]reach{}
-	for depth, level := 0, []*schema.Node{root}; len(level) > 0; depth++ {
+	level := []*schema.Node{root}
+	for depth := 0; len(level) > 0; depth++ {
 		var deeper []*schema.Node
 		for i := 0; i < len(level); i++ {
-			if _, seen := reaches[level[i].Shape]; !seen {
-				reaches[level[i].Shape] = reach{optional: depth}
-				required, optional := children(level[i])
-				level, deeper = append(level, required...), append(deeper, optional...)
+			if _, seen := reaches[level[i].Shape]; seen {
+				continue
 			}
+			reaches[level[i].Shape] = reach{optional: depth}
+			required, optional := children(level[i])
+			level = append(level, required...)
+			deeper = append(deeper, optional...)
 		}
 		level = deeper
 	}
-	var under []*schema.Node
+	markUnderRequired(root, reaches)
+	return reaches
+}
+
+func markUnderRequired(root *schema.Node, reaches map[uint64]reach) {
+	var queue []*schema.Node
 	for _, form := range root.Forms() {
 		for _, f := range fields(form) {
 			if f.required {
-				under = append(under, f.Node)
+				queue = append(queue, f.Node)
 			}
 		}
 	}
-	for i := 0; i < len(under); i++ {
-		if r := reaches[under[i].Shape]; !r.underRequired {
-			reaches[under[i].Shape] = reach{r.optional, true}
-			required, optional := children(under[i])
-			under = append(append(under, required...), optional...)
+	for i := 0; i < len(queue); i++ {
+		r := reaches[queue[i].Shape]
+		if r.underRequired {
+			continue
 		}
+		r.underRequired = true
+		reaches[queue[i].Shape] = r
+		required, optional := children(queue[i])
+		queue = append(queue, required...)
+		queue = append(queue, optional...)
 	}
-	return reaches
 }
 
 func children(n *schema.Node) (required, optional []*schema.Node) {
@@ -132,10 +200,11 @@ func children(n *schema.Node) (required, optional []*schema.Node) {
 	return required, optional
 }
 
+// folds reports whether an object lies too deep for w's style.
 func (w *writer) folds(n *schema.Node) bool {
 	r := w.reaches[n.Shape]
 	if r.underRequired {
-		return r.optional > w.underRequired
+		return r.optional > w.requiredDepth
 	}
-	return r.optional > w.elsewhere
+	return r.optional > w.optionalDepth
 }

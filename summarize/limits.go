@@ -11,13 +11,21 @@ import (
 	"github.com/phi/phi/summarize/schema"
 )
 
-// ranges are the pairs of keywords that bound each kind of value.
-var ranges = []struct{ kinds, low, high, unit string }{
-	{"number integer", "minimum", "maximum", ""},
-	{"string", "minLength", "maxLength", " chars"},
-	{"array", "minItems", "maxItems", " items"},
-	{"array", "minContains", "maxContains", " matches"},
-	{"object", "minProperties", "maxProperties", " keys"},
+// A span is a pair of keywords that bound some kinds of value.
+type span struct {
+	kinds     []string
+	low, high string
+	unit      string
+}
+
+var numeric = []string{"number", "integer"}
+
+var spans = []span{
+	{kinds: numeric, low: "minimum", high: "maximum"},
+	{kinds: []string{"string"}, low: "minLength", high: "maxLength", unit: " chars"},
+	{kinds: []string{"array"}, low: "minItems", high: "maxItems", unit: " items"},
+	{kinds: []string{"array"}, low: "minContains", high: "maxContains", unit: " matches"},
+	{kinds: []string{"object"}, low: "minProperties", high: "maxProperties", unit: " keys"},
 }
 
 // bounds writes the limits that a node puts on one of its kinds.
@@ -25,48 +33,63 @@ func bounds(n *schema.Node, kind string) []string {
 	if len(n.Bounds) == 0 {
 		return nil
 	}
+	isOneOf := func(kinds ...string) bool { return kind == "any" || slices.Contains(kinds, kind) }
 	var texts []string
-	applies := func(kinds string) bool { return kind == "any" || slices.Contains(strings.Fields(kinds), kind) }
-	for _, r := range ranges {
-		low, high := tightest(n, r.low, 1), tightest(n, r.high, -1)
-		if low == "0" && r.unit != "" { // no count is lower
-			low = ""
-		}
-		switch {
-		case !applies(r.kinds):
-		case low != "" && low == high:
-			texts = append(texts, low+r.unit)
-		case low != "" && high != "":
-			texts = append(texts, low+".."+high+r.unit)
-		case low != "":
-			texts = append(texts, ">="+low+r.unit)
-		case high != "":
-			texts = append(texts, "<="+high+r.unit)
+	if low := lowerBound(n, "exclusiveMinimum"); low != "" && isOneOf(numeric...) {
+		texts = append(texts, ">"+low)
+	}
+	for _, s := range spans {
+		if text := s.write(n); text != "" && isOneOf(s.kinds...) {
+			texts = append(texts, text)
 		}
 	}
-	if low := tightest(n, "exclusiveMinimum", 1); low != "" && applies("number integer") {
-		texts = slices.Insert(texts, 0, ">"+low)
-	}
-	if high := tightest(n, "exclusiveMaximum", -1); high != "" && applies("number integer") {
+	if high := upperBound(n, "exclusiveMaximum"); high != "" && isOneOf(numeric...) {
 		texts = append(texts, "<"+high)
 	}
 	for _, b := range n.Bounds {
-		if b.Keyword == "multipleOf" && applies("number integer") {
+		switch {
+		case b.Keyword == "multipleOf" && isOneOf(numeric...):
 			texts = append(texts, "multiple of "+b.Value)
-		} else if b.Keyword == "uniqueItems" && applies("array") {
+		case b.Keyword == "uniqueItems" && isOneOf("array"):
 			texts = append(texts, "unique")
 		}
 	}
 	return texts
 }
 
+func (s span) write(n *schema.Node) string {
+	low := lowerBound(n, s.low)
+	high := upperBound(n, s.high)
+	if low == "0" && s.unit != "" { // no count is lower
+		low = ""
+	}
+	switch {
+	case low != "" && low == high:
+		return low + s.unit
+	case low != "" && high != "":
+		return low + ".." + high + s.unit
+	case low != "":
+		return ">=" + low + s.unit
+	case high != "":
+		return "<=" + high + s.unit
+	}
+	return ""
+}
+
+func lowerBound(n *schema.Node, keyword string) string { return tightest(n, keyword, 1) }
+func upperBound(n *schema.Node, keyword string) string { return tightest(n, keyword, -1) }
+
 // tightest returns the greatest (sign 1) or least (-1) value of a keyword. The
 // ends of JavaScript's integers, which generators add, bound nothing.
 func tightest(n *schema.Node, keyword string, sign float64) string {
-	best, text := -float64(1<<53-1), ""
+	const maxSafeInteger = 1<<53 - 1
+	best := -float64(maxSafeInteger)
+	text := ""
 	for _, b := range n.Bounds {
-		if value, _ := strconv.ParseFloat(b.Value, 64); b.Keyword == keyword && sign*value > best && !math.IsInf(value, 0) {
-			best, text = sign*value, b.Value
+		value, _ := strconv.ParseFloat(b.Value, 64)
+		if b.Keyword == keyword && sign*value > best && !math.IsInf(value, 0) {
+			best = sign * value
+			text = b.Value
 		}
 	}
 	return text
@@ -75,7 +98,7 @@ func tightest(n *schema.Node, keyword string, sign float64) string {
 func formats(n *schema.Node) []string {
 	texts := make([]string, len(n.Formats))
 	for i, format := range n.Formats {
-		texts[i] = name(format)
+		texts[i] = quoteName(format)
 	}
 	return texts
 }
@@ -83,8 +106,10 @@ func formats(n *schema.Node) []string {
 func (w *writer) patterns(n *schema.Node, kind string) []string {
 	var texts []string
 	for _, pattern := range n.Patterns {
-		if kind == "string" && !slices.ContainsFunc(n.Formats, func(format string) bool { return restates(pattern, format) }) {
-			texts = append(texts, "/"+w.literal(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(pattern))+"/")
+		isRedundant := slices.ContainsFunc(n.Formats, func(format string) bool { return restates(pattern, format) })
+		if kind == "string" && !isRedundant {
+			oneLine := strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(pattern)
+			texts = append(texts, "/"+w.literal(oneLine)+"/")
 		}
 	}
 	return texts
@@ -115,5 +140,6 @@ func restates(pattern, format string) bool {
 		return false
 	}
 	re, err := regexp.Compile(lookaround().ReplaceAllString(pattern, ""))
-	return err == nil && !slices.ContainsFunc(samples[format], func(sample string) bool { return !re.MatchString(sample) })
+	isRefused := func(sample string) bool { return !re.MatchString(sample) }
+	return err == nil && !slices.ContainsFunc(samples[format], isRefused)
 }

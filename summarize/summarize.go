@@ -1,6 +1,6 @@
 // Package summarize turns an MCP tool's definition into short text from which
 // a right call can still be written. Start with [Tool]; [Line] is its one-line
-// form. Both are pure functions of the definition's JSON.
+// form, and [Within] fits a given length. All are pure functions of the definition's JSON.
 //
 // The functions are part of phi's promised Go API. The notation, which reads
 // like TypeScript, is written for models and may be tuned: do not parse it.
@@ -19,99 +19,143 @@ import (
 // maxChars is where some hosts cut a result, less room for a note beside the summary.
 const maxChars = 7_800
 
-const (
-	foldNote = "(… marks a fold; expand a parameter path, or *)"
-	muteNote = "(Nested comments and each … are folded; expand a parameter path, or *)"
-)
-
-type definition struct {
-	Name, Title, Description  string
-	InputSchema, OutputSchema json.RawMessage
-	Annotations               struct{ ReadOnlyHint, DestructiveHint bool }
-}
-
-func read(raw []byte) (definition, error) {
-	var d definition
-	err := json.Unmarshal(raw, &d)
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!mistyped || d.Name == "") {
-		return d, fmt.Errorf("not a tool's definition: %w", err)
-	}
-	if d.InputSchema == nil || string(d.InputSchema) == "null" {
-		d.InputSchema = []byte("{}")
-	}
-	d.Description = cmp.Or(d.Description, d.Title)
-	return d, nil
-}
-
 // Tool summarizes one entry of a tools/list result, in at most 8,000
 // characters. A small tool is given whole. In a large one, what is left out is
 // marked "…", and expand opens it: a parameter's path such as "body.start",
-// "description" for the tool's own prose, or "*" for everything, at any length.
+// "description" for the tool's own prose, "returns" or a path below it for the
+// result, or "*" for everything, at any length.
 //
 // It fails if definition is not a JSON object, or if expand names no
 // parameter. A broken schema gives a summary that says so.
 func Tool(definition []byte, expand string) (string, error) {
-	d, err := read(definition)
+	t, err := readTool(definition)
 	if err != nil {
 		return "", err
 	}
-	root, err := schema.Parse(d.InputSchema)
+	root, err := schema.Parse(t.InputSchema)
 	if err != nil {
-		return fmt.Sprintf("%s\nIts parameters cannot be shown, since its schema is broken: %v.", d.heading(shorten(d.Description, 2000)), err), nil
+		heading := t.heading(shorten(t.Description, 2000))
+		return fmt.Sprintf("%s\nIts parameters cannot be shown, since its schema is broken: %v.", heading, err), nil
 	}
-	switch expand = strings.TrimSpace(expand); {
+	expand = strings.TrimSpace(expand)
+	switch {
+	case expand == "":
+		return fit(root, t.summary), nil
 	case expand == "*":
-		return d.write(newWriter(root, whole), true), nil
+		return t.everything(root), nil
 	case expand == "description" && root.Property(expand) == nil:
-		return d.heading(flatten(d.Description)), nil
-	case expand != "":
-		return expandPath(root, expand)
+		return t.heading(flatten(t.Description)), nil
+	case isResultPath(expand) && root.Property(resultName) == nil:
+		return t.expandResult(expand)
 	}
-	return fit(root, func(w *writer) string { return d.write(w, false) }), nil
+	return expandPath(root, expand)
 }
 
-func (d definition) heading(prose string) string {
-	text := name(d.Name)
+// Line gives a tool's name, its parameters and its purpose, on one line.
+// It names every parameter, or else ends their list with "…" and a count.
+func Line(definition []byte) string {
+	t, _ := readTool(definition)
+	return t.line(lineDetails)
+}
+
+// Within gives the fullest text of at most limit bytes: the whole summary, or one with
+// less prose, or else one long line. If none fits, it gives [Line], whatever its length.
+func Within(definition []byte, limit int) string {
+	t, _ := readTool(definition)
+	root, err := schema.Parse(t.InputSchema)
+	if err != nil {
+		return t.line(lineDetails)
+	}
+	if text, fits := squeeze(root, t.summary, limit); fits {
+		return text
+	}
+	if text := t.line(longLineDetails(limit - len(t.line(nil)))); len(text) <= limit {
+		return text
+	}
+	return t.line(lineDetails)
+}
+
+// A tool is what is read of a definition.
+type tool struct {
+	Name         string
+	Title        string
+	Description  string
+	InputSchema  json.RawMessage
+	OutputSchema json.RawMessage
+	Annotations  struct{ ReadOnlyHint, DestructiveHint bool }
+}
+
+func readTool(definition []byte) (tool, error) {
+	var t tool
+	err := json.Unmarshal(definition, &t)
+	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	onlyAFieldIsWrong := mistyped && t.Name != ""
+	if err != nil && !onlyAFieldIsWrong {
+		return t, fmt.Errorf("not a tool's definition: %w", err)
+	}
+	if t.InputSchema == nil || string(t.InputSchema) == "null" {
+		t.InputSchema = []byte("{}")
+	}
+	t.Description = cmp.Or(t.Description, t.Title)
+	return t, nil
+}
+
+// deprecationMark stands apart from the prose, where a fold might hide the warning.
+func (t tool) deprecationMark() string {
+	if schema.SaysDeprecated(t.Title) || schema.SaysDeprecated(t.Description) {
+		return " [deprecated]"
+	}
+	return ""
+}
+
+func (t tool) heading(prose string) string {
+	text := quoteName(t.Name)
 	if prose != "" {
 		text += " — " + prose
 	}
 	switch {
-	case d.Annotations.ReadOnlyHint:
+	case t.Annotations.ReadOnlyHint:
 		text += " [read-only]"
-	case d.Annotations.DestructiveHint:
+	case t.Annotations.DestructiveHint:
 		text += " [destructive]"
 	}
-	return text
+	return text + t.deprecationMark()
 }
 
-func (d definition) write(w *writer, wholeOutput bool) string {
-	lines := []string{d.heading(w.prose(d.Description, w.tool))}
-	if about := w.root.Description; about != "" && !strings.Contains(d.Description, about) {
-		lines = append(lines, "// "+w.prose(about, w.required))
-	}
-	lines = append(lines, w.parameters()...)
-	if output, err := schema.Parse(d.OutputSchema); err == nil && wholeOutput {
-		returned := newWriter(output, whole)
-		returned.taken = w.taken
-		lines = append(lines, returned.result()...)
-	} else if err == nil && len(output.Properties) > 0 {
-		lines = append(lines, "returns "+sketch(output, true, 160))
+// summary writes the tool in w's style, with an outline of its result.
+func (t tool) summary(w *writer) string {
+	return strings.Join(append(t.input(w), t.resultOutline()...), "\n")
+}
+
+// everything writes the tool and its result with nothing folded.
+func (t tool) everything(root *schema.Node) string {
+	w := newWriter(root, unfolded)
+	lines := t.input(w)
+	if output, err := schema.Parse(t.OutputSchema); err == nil {
+		resultWriter := newWriter(output, unfolded)
+		resultWriter.typeNames = w.typeNames
+		lines = append(lines, resultWriter.result()...)
 	}
 	return strings.Join(lines, "\n")
 }
 
-// Line gives a tool's name, its required parameters (or, if it has none, the first
-// optional ones) and its purpose, on one line.
-func Line(definition []byte) string {
-	d, _ := read(definition)
-	text := name(d.Name)
-	if root, err := schema.Parse(d.InputSchema); err == nil && len(root.Required) > 0 {
-		text += " " + sketch(root, false, 160)
-	} else if err == nil { // a call will most likely need some of the optional ones
-		text += " " + sketch(root, true, 60)
+// input writes the heading and the parameters.
+func (t tool) input(w *writer) []string {
+	lines := []string{t.heading(w.prose(t.Description, w.toolProse))}
+	if about := w.root.Description; about != "" && !strings.Contains(t.Description, about) {
+		lines = append(lines, "// "+w.prose(about, w.requiredProse))
 	}
-	if about := purpose(d.Description); about != "" {
+	return append(lines, w.parameters()...)
+}
+
+// line writes the parameters in the first of details that fits, or not at all if there are no details.
+func (t tool) line(details []detail) string {
+	text := quoteName(t.Name)
+	if root, err := schema.Parse(t.InputSchema); err == nil && details != nil {
+		text += " " + outline(root, details)
+	}
+	if about := purpose(t.Description); about != "" {
 		text += " — " + about
 	}
-	return text
+	return text + t.deprecationMark()
 }

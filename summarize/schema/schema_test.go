@@ -104,3 +104,24 @@ func TestNormalizeName(t *testing.T) {
 		expect(t, schema.NormalizeName(name), "dryrun2")
 	}
 }
+
+func TestSaysDeprecated(t *testing.T) {
+	for prose, want := range map[string]bool{
+		"Read a file. DEPRECATED: Use another.":       true,
+		"⚠️ **Deprecated** - use another":             true,
+		"[Deprecated] Lists items":                    true,
+		"Read File (Deprecated)":                      true,
+		"Lists items. This tool has been deprecated.": true,
+		"Deprecated alias. Use another.":              true,
+		"Deprecated in favor of another.":             true,
+
+		"Lists the deprecated flags.":                      false,
+		"Lists flags. Deprecated flags are left out.":      false,
+		"Lists items.\n- page (deprecated): a page number": false,
+		"Lists items. The page parameter is deprecated.":   false,
+	} {
+		if schema.SaysDeprecated(prose) != want {
+			t.Errorf("%q should give %v", prose, want)
+		}
+	}
+}

@@ -5,8 +5,14 @@ package corpus
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
 	"testing"
 
 	"github.com/tiktoken-go/tokenizer/codec"
@@ -18,6 +24,8 @@ const (
 	LiveMCPBench = "livemcpbench"
 )
 
+const variable = "PHI_TEST_CORPUS"
+
 // A Server is one server's tools/list.
 type Server struct {
 	Name  string            `json:"server"`
@@ -26,58 +34,103 @@ type Server struct {
 
 // A Query is a search, and the tools of which one should be found.
 type Query struct {
-	Query, Kind string
-	Gold        []string // server/tool
+	Query string
+	Kind  string
+	Gold  []string // server/tool
 }
 
-func folder(tb testing.TB, set string) string {
+func skipWithoutCorpus(tb testing.TB) {
 	tb.Helper()
-	dir := os.Getenv("PHI_TEST_CORPUS")
-	if dir == "" {
-		tb.Skip("PHI_TEST_CORPUS is not set")
+	if os.Getenv(variable) == "" {
+		tb.Skip(variable + " is not set")
 	}
-	return filepath.Join(dir, set)
 }
 
-// Servers returns a set's servers, with their tools as compact JSON.
+// Servers is [ReadServers] for a test, which it skips if there is no corpus.
 func Servers(tb testing.TB, set string) []Server {
 	tb.Helper()
-	paths, _ := filepath.Glob(filepath.Join(folder(tb, set), "servers", "*.json"))
+	skipWithoutCorpus(tb)
+	servers, err := ReadServers(set)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return servers
+}
+
+// ReadServers returns a set's servers, with their tools as compact JSON.
+func ReadServers(set string) ([]Server, error) {
+	paths, _ := filepath.Glob(filepath.Join(os.Getenv(variable), set, "servers", "*.json"))
 	if len(paths) == 0 {
-		tb.Fatal("PHI_TEST_CORPUS must be the absolute path of a folder with servers/*.json")
+		return nil, errors.New(variable + " must be the absolute path of a folder with servers/*.json")
 	}
 	servers := make([]Server, len(paths))
 	for i, path := range paths {
-		var compact bytes.Buffer
-		raw, err := os.ReadFile(path)
-		if err != nil || json.Compact(&compact, raw) != nil || json.Unmarshal(compact.Bytes(), &servers[i]) != nil {
-			tb.Fatalf("cannot read %s", path)
+		if err := readCompact(path, &servers[i]); err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", path, err)
 		}
 	}
-	return servers
+	return servers, nil
+}
+
+func readCompact(path string, server *Server) error {
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, raw); err != nil {
+		return err
+	}
+	return json.Unmarshal(compact.Bytes(), server)
 }
 
 // Queries returns a set's searches.
 func Queries(tb testing.TB, set string) []Query {
 	tb.Helper()
-	raw, err := os.ReadFile(filepath.Join(folder(tb, set), "queries.jsonl"))
+	skipWithoutCorpus(tb)
+	raw, err := os.ReadFile(filepath.Join(os.Getenv(variable), set, "queries.jsonl"))
 	if err != nil {
 		tb.Fatal(err)
 	}
 	var queries []Query
 	for line := range bytes.Lines(raw) {
-		queries = append(queries, Query{})
-		if err := json.Unmarshal(line, &queries[len(queries)-1]); err != nil {
+		var query Query
+		if err := json.Unmarshal(line, &query); err != nil {
 			tb.Fatal(err)
 		}
+		queries = append(queries, query)
 	}
 	return queries
 }
 
-var o200k = codec.NewO200kBase()
+var o200k = sync.OnceValue(codec.NewO200kBase)
 
 // Tokens counts o200k_base tokens.
 func Tokens(text string) int {
-	n, _ := o200k.Count(text)
+	n, _ := o200k().Count(text)
 	return n
+}
+
+// NamesAllParameters reports whether text names each parameter of a tool in the place of a field.
+// For a tool whose one parameter is an object, that object's fields count too.
+func NamesAllParameters(text string, definition json.RawMessage) bool {
+	type object struct{ Properties map[string]json.RawMessage }
+	var tool struct{ InputSchema object }
+	_ = json.Unmarshal(definition, &tool) // a broken schema has no parameters to name
+
+	var names []string
+	for name, property := range tool.InputSchema.Properties {
+		names = append(names, name)
+		var wrapped object
+		if len(tool.InputSchema.Properties) == 1 && json.Unmarshal(property, &wrapped) == nil {
+			names = slices.AppendSeq(names, maps.Keys(wrapped.Properties))
+		}
+	}
+	for _, name := range names {
+		asField := regexp.MustCompile(`(?m)(^ *|\{|, )"?` + regexp.QuoteMeta(name) + `"?[?:,}]`)
+		if !asField.MatchString(text) {
+			return false
+		}
+	}
+	return true
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/phi/phi/summarize/schema"
 )
 
-// spell writes a node's type out, one level of it.
-func (w *writer) spell(n *schema.Node) string {
+// writeOut writes a node's type out, one level of it.
+func (w *writer) writeOut(n *schema.Node) string {
 	switch {
-	case n.Never || len(n.Not) == 1 && unrestricted(n.Not[0]):
+	case n.AcceptsNothing():
 		return "never"
 	case n.Unresolved != "":
 		return fmt.Sprintf("unknown(unresolved $ref %q)", shorten(n.Unresolved, 200))
@@ -29,17 +29,13 @@ func (w *writer) spell(n *schema.Node) string {
 	for _, u := range n.Unions {
 		parts = append(parts, strings.Join(w.variants(u, n), "|"))
 	}
-	if parts = append(parts, w.conditions(n)...); len(parts) > 1 {
+	parts = append(parts, w.conditions(n)...)
+	if len(parts) > 1 {
 		for i := range parts {
-			parts[i] = group(parts[i])
+			parts[i] = parenthesize(parts[i])
 		}
 	}
 	return strings.Join(parts, " & ")
-}
-
-// unrestricted reports whether a node accepts anything.
-func unrestricted(n *schema.Node) bool {
-	return !n.Never && n.Unresolved == "" && n.Kinds() == nil && len(n.Enum)+len(n.Bounds)+len(n.Unions)+len(n.Conditions)+len(n.Not) == 0
 }
 
 func (w *writer) kinds(n *schema.Node, kinds []string) []string {
@@ -48,12 +44,14 @@ func (w *writer) kinds(n *schema.Node, kinds []string) []string {
 	}
 	var texts []string
 	for _, kind := range kinds {
-		text, limits := name(kind), bounds(n, kind)
+		text := quoteName(kind)
+		limits := bounds(n, kind)
 		switch kind {
 		case "object":
 			text = w.object(n)
 		case "array":
-			if text = w.array(n); n.Contains != nil {
+			text = w.array(n)
+			if n.Contains != nil {
 				limits = append(limits, "contains "+w.typeOf(n.Contains))
 			}
 		case "string", "number", "integer":
@@ -71,8 +69,10 @@ func (w *writer) kinds(n *schema.Node, kinds []string) []string {
 
 func (w *writer) enum(n *schema.Node) string {
 	shown := len(n.Enum)
-	if shown > w.style.enum && (w.opened == "" || w.field != w.opened) {
-		shown, w.folded = w.style.enum*2/3, true
+	isExpanded := w.expanding != "" && w.field == w.expanding
+	if shown > longEnum && !w.wholeEnums && !isExpanded {
+		shown = longEnum * 2 / 3
+		w.folded = true
 	}
 	values := make([]string, shown)
 	for i := range values {
@@ -86,7 +86,7 @@ func (w *writer) enum(n *schema.Node) string {
 
 // literal writes a JSON value or a pattern, folding only a huge one.
 func (w *writer) literal(text string) string {
-	if limit := max(400, w.required); len(text) > limit {
+	if limit := max(400, w.requiredProse); len(text) > limit {
 		w.folded = true
 		return strings.ToValidUTF8(text[:limit/2], "") + "…"
 	}
@@ -99,17 +99,21 @@ func (w *writer) variants(u schema.Union, parent *schema.Node) []string {
 	for _, v := range u.Variants {
 		if v.Kinds() == nil && v.Enum == nil && len(v.Unions) == 0 && len(parent.Types) > 0 {
 			typed := *v // the parent's type holds for it
-			typed.Types, typed.Shape = parent.Types, v.Shape^parent.Shape
+			typed.Types = parent.Types
+			typed.Shape = v.Shape ^ parent.Shape
 			v = &typed
 		}
-		text := w.demand(v)
+		text := w.constraint(v)
 		if v != soleVariant(parent) { // that one's prose is its parent's
-			if comment := w.aside(v); comment != "" && (v.Description == "" || v.Description != parent.Description) {
+			comment := w.inlineComment(v)
+			repeatsParent := v.Description != "" && v.Description == parent.Description
+			if comment != "" && !repeatsParent {
 				text = "/* " + comment + " */ " + text
 			}
 		}
 		if !seen[text] {
-			seen[text], texts = true, append(texts, text)
+			seen[text] = true
+			texts = append(texts, text)
 		}
 	}
 	return texts
@@ -121,25 +125,29 @@ func (w *writer) object(n *schema.Node) string {
 		return "{…}"
 	}
 	own := n
-	if len(n.Properties)+len(n.Required) == 0 { // then spell writes its rules
+	if len(n.Properties)+len(n.Required) == 0 { // then writeOut writes its rules
 		own = &schema.Node{ByPattern: n.ByPattern, Additional: n.Additional, Keys: n.Keys}
 	}
 	lines := w.members(own, false)
 	switch {
-	case len(lines) == 0 && n.Additional != nil && n.Additional.Never:
+	case len(lines) == 0 && n.Closed():
 		return "{}(must stay empty)" // a bare {} is read as "any object"
 	case len(lines) == 0 || len(lines) == 1 && lines[0] == "[key: string]: any":
 		return "object"
-	case !slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "\n") || strings.Contains(line, " // ") }):
+	case !slices.ContainsFunc(lines, needsOwnLine):
 		return "{" + strings.Join(lines, ", ") + "}"
 	}
 	return "{\n " + strings.ReplaceAll(strings.Join(lines, "\n"), "\n", "\n ") + "\n}"
 }
 
+func needsOwnLine(member string) bool {
+	return strings.Contains(member, "\n") || strings.Contains(member, " // ")
+}
+
 func (w *writer) array(n *schema.Node) string {
 	rest := "any[]"
 	if n.Items != nil {
-		rest = group(w.typeOf(n.Items)) + "[]"
+		rest = parenthesize(w.typeOf(n.Items)) + "[]"
 	}
 	if n.Tuple == nil {
 		return rest
@@ -147,7 +155,8 @@ func (w *writer) array(n *schema.Node) string {
 	var items []string
 	for _, item := range n.Tuple {
 		text := w.typeOf(item)
-		if comment := w.aside(item); comment != "" {
+		comment := w.inlineComment(item)
+		if comment != "" {
 			text += " /* " + comment + " */"
 		}
 		items = append(items, text)
@@ -158,8 +167,8 @@ func (w *writer) array(n *schema.Node) string {
 	return "[" + strings.Join(items, ", ") + "]"
 }
 
-// group puts a type in parentheses if it has an operator outside all brackets.
-func group(text string) string {
+// parenthesize puts a type in parentheses if it has an operator outside all brackets.
+func parenthesize(text string) string {
 	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch rest := text[i:]; {
@@ -167,11 +176,7 @@ func group(text string) string {
 			line, _, _ := strings.Cut(rest, "\n")
 			i += len(line)
 		case rest[0] == '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
+			i += closingQuote(rest)
 		case rest[0] == '\\':
 			i++
 		case strings.IndexByte("([{", rest[0]) >= 0:
@@ -183,4 +188,16 @@ func group(text string) string {
 		}
 	}
 	return text
+}
+
+// closingQuote returns where the string literal at the start of text ends.
+func closingQuote(text string) int {
+	i := 1
+	for i < len(text) && text[i] != '"' {
+		if text[i] == '\\' {
+			i++
+		}
+		i++
+	}
+	return i
 }
