@@ -82,24 +82,30 @@ func (c *checker) fields(node map[string]any, path string, top bool) {
 	properties, _ := node["properties"].(map[string]any)
 	required, _ := node["required"].([]any)
 	for name, property := range properties {
-		label := regexp.QuoteMeta(name) + `"?` + map[bool]string{true: ": ", false: `\?: `}[needed]
-		if inner, _ := property.(map[string]any); inner["enum"] == nil && inner["const"] == nil && inner["anyOf"] == nil && inner["oneOf"] == nil {
-			if kind, _ := inner["type"].(string); slices.Contains([]string{"string", "number", "integer", "boolean"}, kind) {
-				label += `(` + kind + `|[A-Z])` // or a named type
-			}
-		}
 		needed := slices.Contains(required, any(name))
-		label := regexp.QuoteMeta(name) + `"?` + map[bool]string{true: ": ", false: `\?: `}[needed]
-		if inner, _ := property.(map[string]any); inner["enum"] == nil && inner["const"] == nil && inner["anyOf"] == nil && inner["oneOf"] == nil {
-			if kind, _ := inner["type"].(string); slices.Contains([]string{"string", "number", "integer", "boolean"}, kind) {
-				label += `(` + kind + `|[A-Z])` // or a named type
-			}
+		label := regexp.QuoteMeta(name) + `"?\?: `
+		if needed {
+			label = regexp.QuoteMeta(name) + `"?: `
+		}
+		if kind := plainType(property); kind != "" {
+			label += `(` + kind + `|[A-Z])` // or a named type
 		}
 		if !regexp.MustCompile(`(^|[\s{"])` + label).MatchString(c.text) {
 			c.problems = append(c.problems, path+"."+name)
 		}
 		c.walk(property, path+"."+name, !top || needed || c.words, false)
 	}
+}
+
+// plainType returns the type of a scalar that has no values or variants to show in its place, or "".
+func plainType(property any) string {
+	node, _ := property.(map[string]any)
+	kind, _ := node["type"].(string)
+	showsMore := node["enum"] != nil || node["const"] != nil || node["anyOf"] != nil || node["oneOf"] != nil
+	if showsMore || !slices.Contains([]string{"string", "number", "integer", "boolean"}, kind) {
+		return ""
+	}
+	return kind
 }
 
 func (c *checker) facts(node map[string]any, path string) {

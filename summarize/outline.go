@@ -25,15 +25,18 @@ const (
 	// shapedTypes leaves out string, number and boolean, which a name mostly gives away.
 	shapedTypes optionalTypes = iota
 	allTypes
+	// flatTypes is shapedTypes with the objects left closed.
+	flatTypes
 	noTypes
 )
 
 // Each list of details runs from the fullest to the barest.
 var (
 	lineDetails = []detail{
-		{maxChars: 70, depth: 3, enumValues: 8, optional: allTypes},
-		{maxChars: 200, depth: 3, enumValues: 8},
+		{maxChars: 70, depth: 3, enumValues: 12, optional: allTypes},
+		{maxChars: 200, depth: 3, enumValues: 12},
 		{maxChars: 200, depth: 2, enumValues: 8},
+		{maxChars: 240, depth: 2, enumValues: 8, optional: flatTypes},
 		{maxChars: 240, depth: 1, enumValues: 8},
 		{maxChars: 240, depth: 2, enumValues: 8, optional: noTypes},
 		{maxChars: 320, depth: 1, enumValues: 4, optional: noTypes},
@@ -52,6 +55,7 @@ func longLineDetails(maxChars int) []detail {
 		{maxChars: maxChars, depth: 3, enumValues: 20, optional: allTypes},
 		{maxChars: maxChars, depth: 3, enumValues: 20},
 		{maxChars: maxChars, depth: 2, enumValues: 20},
+		{maxChars: maxChars, depth: 2, enumValues: 20, optional: flatTypes},
 		{maxChars: maxChars, depth: 1, enumValues: 20},
 		{maxChars: maxChars, depth: 1, enumValues: 8, optional: noTypes},
 		{maxChars: maxChars},
@@ -84,16 +88,18 @@ func (d detail) outermost(n *schema.Node, cut bool) string {
 // outlineFields returns an object's fields and then, as optional, those of its variants and branches.
 func outlineFields(n *schema.Node) []field {
 	list := fields(n)
-	seen := make(map[string]bool, len(list))
-	for _, f := range list {
-		seen[f.Name] = true
-	}
+	merged := map[string]*schema.Node{} // for each further name, the union of its schemas
 	for _, form := range n.Forms()[1:] {
 		for _, p := range form.Properties {
-			if !seen[p.Name] {
-				seen[p.Name] = true
-				list = append(list, field{Property: schema.Property{Name: p.Name, Node: anything}})
+			if n.Property(p.Name) != nil || slices.Contains(n.Required, p.Name) {
+				continue
 			}
+			if merged[p.Name] == nil {
+				merged[p.Name] = &schema.Node{Unions: []schema.Union{{}}}
+				list = append(list, field{Property: schema.Property{Name: p.Name, Node: merged[p.Name]}})
+			}
+			union := &merged[p.Name].Unions[0]
+			union.Variants = append(union.Variants, p.Node)
 		}
 	}
 	return list
@@ -126,14 +132,16 @@ func (d detail) field(f field, depth int) string {
 	if depth == 0 || !f.required && d.optional == noTypes {
 		return f.label()
 	}
-	n := f.Node
-	if !f.required && d.optional == shapedTypes {
-		n = withoutNull(n)
-		if isPlain(n) {
-			return f.label()
-		}
+	if f.required || d.optional == allTypes {
+		return f.label() + ": " + d.typeOf(f.Node, depth-1, maxHops)
 	}
-	return f.label() + ": " + d.typeOf(n, depth-1, maxHops)
+	if isPlain(f.Node) {
+		return f.label()
+	}
+	if d.optional == flatTypes {
+		depth = 1
+	}
+	return f.label() + ": " + d.typeOf(withoutNull(f.Node), depth-1, maxHops)
 }
 
 // isPlain reports whether a node takes a string, a number or a boolean, and lists no values.
@@ -167,7 +175,7 @@ func (d detail) kind(n *schema.Node, kind string, depth, hops int) string {
 		return "{…}"
 	case kind == "object" && len(n.Properties) > 0:
 		return d.object(outlineFields(n), depth, false)
-	case kind == "array" && n.Items != nil && hops > 0:
+	case kind == "array" && n.Items != nil && n.Tuple == nil && hops > 0:
 		items := d.typeOf(n.Items, depth, hops-1)
 		if strings.HasPrefix(items, "…") || strings.HasPrefix(items, "array") { // it would say nothing more
 			return "array"

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -11,9 +12,10 @@ type Corpus struct {
 	starts    []int // where each one's tools begin, numbered through
 	size      int
 	terms     map[string][]occurrence
-	spellings [26][]spelled // by first letter
+	spellings [26][]knownWord // by first letter
 }
 
+// An occurrence is the tools of one index that have a term.
 type occurrence struct {
 	index    int
 	postings []posting
@@ -27,18 +29,20 @@ func (c *Corpus) Join(indexes ...*Index) *Corpus {
 	c = &Corpus{indexes: indexes, terms: map[string][]occurrence{}}
 	seen := map[string]bool{}
 	for i, ix := range indexes {
-		c.starts, c.size = append(c.starts, c.size), c.size+len(ix.names)
+		c.starts = append(c.starts, c.size)
+		c.size += len(ix.tools)
 		for term, postings := range ix.postings {
-			c.terms[term] = append(c.terms[term], occurrence{i, postings})
+			c.terms[term] = append(c.terms[term], occurrence{index: i, postings: postings})
 		}
 		for _, s := range ix.spellings {
 			if first := s.text[0]; first >= 'a' && first <= 'z' && s.term != "" && !seen[s.text] {
-				seen[s.text], c.spellings[first-'a'] = true, append(c.spellings[first-'a'], s)
+				seen[s.text] = true
+				c.spellings[first-'a'] = append(c.spellings[first-'a'], s)
 			}
 		}
 	}
 	for _, list := range c.spellings { // so that answers do not depend on the order of a map
-		slices.SortFunc(list, func(a, b spelled) int { return strings.Compare(a.text, b.text) })
+		slices.SortFunc(list, func(a, b knownWord) int { return strings.Compare(a.text, b.text) })
 	}
 	return c
 }
@@ -49,4 +53,10 @@ func (c *Corpus) frequency(term string) (n int) {
 		n += len(in.postings)
 	}
 	return n
+}
+
+// rarity is BM25's inverse document frequency.
+func (c *Corpus) rarity(term string) float64 {
+	having := float64(c.frequency(term))
+	return math.Log(1 + (float64(c.size)-having+0.5)/(having+0.5))
 }

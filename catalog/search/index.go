@@ -1,13 +1,14 @@
 package search
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/phi/phi/summarize/schema"
 )
 
 // The parts of a definition that a term can stand in.
@@ -19,36 +20,40 @@ const (
 	inParameter
 	inEnum
 	inParameterProse
-	parts
+	partCount
 )
 
-// weights say what a term counts for in each part, and how many terms that part
-// usually has. Fixed lengths, in place of a corpus's averages, keep one
-// server's index independent of the others.
-var weights = [parts]struct{ weight, usual, damping float32 }{
-	inName:           {3.5, 3, 0.4},
-	inServer:         {1.5, 3, 0.3},
-	inLead:           {1.6, 9, 0.5},
-	inProse:          {0.7, 30, 0.75},
-	inParameter:      {0.5, 8, 0.75},
-	inEnum:           {0.7, 10, 0.6},
-	inParameterProse: {0.3, 30, 0.75},
+// partWeights say what a term counts for in each part, how many terms that part usually has, and
+// how much a longer part thins them out (BM25's b). Fixed lengths, in place of a corpus's
+// averages, keep one server's index independent of the others.
+var partWeights = [partCount]struct{ weight, usualLength, damping float32 }{
+	inName:           {weight: 3.5, usualLength: 3, damping: 0.4},
+	inServer:         {weight: 1.5, usualLength: 3, damping: 0.3},
+	inLead:           {weight: 1.6, usualLength: 9, damping: 0.5},
+	inProse:          {weight: 0.7, usualLength: 30, damping: 0.75},
+	inParameter:      {weight: 0.5, usualLength: 8, damping: 0.75},
+	inEnum:           {weight: 0.7, usualLength: 10, damping: 0.6},
+	inParameterProse: {weight: 0.3, usualLength: 30, damping: 0.75},
 }
-
-// maxDepth is how far into an input schema's JSON terms are taken: three levels of objects.
-const maxDepth = 9
 
 // An Index holds one server's tools, ready to be searched. It is never changed once made.
 type Index struct {
 	Server string
 
-	squashed      string
-	names         []string
-	squashedNames []string
-	postings      map[string][]posting
-	spellings     []spelled
+	normalServer string
+	tools        []indexedTool
+	postings     map[string][]posting // by term
+	spellings    []knownWord
+	successors   map[int]int // for a deprecated tool, the one that it says to use
 }
 
+type indexedTool struct {
+	name        string
+	normalName  string
+	deprecation string // the prose that says so, if it is deprecated
+}
+
+// A posting says how one tool has a term.
 type posting struct {
 	tool      int32
 	frequency float32 // weighted over the parts
@@ -57,140 +62,78 @@ type posting struct {
 
 // NewIndex indexes a server, given the user's description of it and its tools' definitions.
 func NewIndex(server, description string, definitions []json.RawMessage) *Index {
-	ix := &Index{Server: server, squashed: squash(server), postings: map[string][]posting{}}
-	r := reader{analyzer: newAnalyzer(), in: new(jsontext.Decoder)}
+	ix := &Index{Server: server, normalServer: schema.NormalizeName(server), postings: map[string][]posting{}}
+	words := newAnalyzer()
+	decoder := new(jsontext.Decoder)
+	names := make([][]string, len(definitions))
 	for i, definition := range definitions {
-		r.name, r.terms = "", [parts][]string{}
+		r := reader{analyzer: words, in: decoder}
 		r.add(inServer, server+" "+description)
 		r.definition(definition)
-		ix.names, ix.squashedNames = append(ix.names, r.name), append(ix.squashedNames, squash(r.name))
+		ix.tools = append(ix.tools, r.tool)
+		names[i] = r.terms[inName]
 		for part, terms := range r.terms {
 			ix.post(int32(i), part, terms)
 		}
 	}
-	ix.spellings = slices.Collect(maps.Values(r.stems))
+	ix.shareOutNames(names)
+	ix.findSuccessors()
+	ix.spellings = slices.Collect(maps.Values(words.stems))
 	return ix
 }
 
 func (ix *Index) post(tool int32, part int, terms []string) {
-	w := weights[part]
-	each := w.weight / (1 - w.damping + w.damping*float32(len(terms))/w.usual)
+	w := partWeights[part]
+	each := w.weight / (1 - w.damping + w.damping*float32(len(terms))/w.usualLength)
 	for _, term := range terms {
 		list := ix.postings[term]
 		if len(list) == 0 || list[len(list)-1].tool != tool {
 			list = append(list, posting{tool: tool})
 			ix.postings[term] = list
 		}
-		p := &list[len(list)-1]
-		if p.frequency += each; part == inName {
-			p.ofName += 1 / float32(len(terms))
+		list[len(list)-1].frequency += each
+	}
+}
+
+// shareOutNames gives each term of a tool's name its share of it. A term that all the server's
+// names have, such as the prefix in browser_click, tells none of them apart and gets no share.
+func (ix *Index) shareOutNames(names [][]string) {
+	const fewestWithAPrefix = 5 // a word that fewer names share is as likely their subject
+	having := map[string]int{}
+	for _, terms := range names {
+		for _, term := range terms {
+			having[term]++
+		}
+	}
+	for tool, terms := range names {
+		terms = slices.DeleteFunc(terms, func(term string) bool {
+			return having[term] >= max(len(names), fewestWithAPrefix)
+		})
+		for _, term := range terms {
+			list := ix.postings[term]
+			at, _ := slices.BinarySearchFunc(list, tool, func(p posting, tool int) int { return int(p.tool) - tool })
+			list[at].ofName += 1 / float32(len(terms))
 		}
 	}
 }
 
-// A reader takes the terms out of a definition in one pass over its JSON.
-type reader struct {
-	*analyzer
-	in    *jsontext.Decoder
-	name  string
-	terms [parts][]string
-}
-
-func (r *reader) add(part int, text string) {
-	r.analyzer.terms(text, func(term, _ string) { r.terms[part] = append(r.terms[part], term) })
-}
-
-func (r *reader) definition(raw []byte) {
-	r.in.Reset(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	r.members(func(key string) {
-		switch key {
-		case "name":
-			r.name = r.text()
-			r.add(inName, r.name)
-		case "title":
-			if title := r.text(); squash(title) != squash(r.name) {
-				r.add(inLead, title)
+// findSuccessors takes the first other tool that a deprecated one names for its successor.
+func (ix *Index) findSuccessors() {
+	current := map[string]int{}
+	for i, tool := range ix.tools {
+		isPlainWord := tool.name == tool.normalName // it could stand in any sentence
+		if tool.deprecation == "" && !isPlainWord {
+			current[tool.name] = i
+		}
+	}
+	ix.successors = map[int]int{}
+	endsName := func(r rune) bool { return !isWordPart(r) && r != '_' && r != '-' }
+	for i, tool := range ix.tools {
+		for name := range strings.FieldsFuncSeq(tool.deprecation, endsName) {
+			if successor, found := current[name]; found {
+				ix.successors[i] = successor
+				break
 			}
-		case "description":
-			text := r.text()
-			lead := leadOf(text)
-			r.add(inLead, text[:lead])
-			r.add(inProse, text[lead:min(len(text), 4000)])
-		case "inputSchema":
-			r.schema()
-		default:
-			_ = r.in.SkipValue()
-		}
-	})
-}
-
-// leadOf returns the length of the first sentence, taking a heading along with what follows it.
-func leadOf(text string) int {
-	const least, most = 25, 240
-	end := min(len(text), most)
-	for _, stop := range []string{". ", ".\n", "\n\n", "。"} {
-		if at := strings.Index(text[min(least, end):end], stop); at >= 0 {
-			end = least + at
 		}
 	}
-	return end
-}
-
-// schema reads what is written in place. Definitions are left out, since some
-// servers give every tool all of theirs.
-func (r *reader) schema() {
-	depth := r.in.StackDepth()
-	r.members(func(key string) {
-		switch {
-		case depth > maxDepth:
-			_ = r.in.SkipValue()
-		case key == "properties":
-			r.members(func(name string) {
-				r.add(inParameter, name)
-				r.schema()
-			})
-		case key == "description" && depth <= 3:
-			text := r.text()
-			r.add(inParameterProse, text[:min(len(text), 1000)])
-		case key == "enum":
-			r.members(func(string) { r.add(inEnum, r.text()) })
-		case key == "const":
-			r.add(inEnum, r.text())
-		case key == "anyOf" || key == "oneOf" || key == "allOf":
-			r.members(func(string) { r.schema() })
-		case key == "items":
-			r.schema()
-		default:
-			_ = r.in.SkipValue()
-		}
-	})
-}
-
-// members calls read, which must consume one value, for each member of the next object or array.
-func (r *reader) members(read func(key string)) {
-	open, err := r.in.ReadToken()
-	kind := open.Kind()
-	if err != nil || kind != '{' && kind != '[' {
-		return
-	}
-	for next := r.in.PeekKind(); next != '}' && next != ']' && next != 0; next = r.in.PeekKind() {
-		before, key := r.in.InputOffset(), ""
-		if kind == '{' {
-			key = r.text()
-		}
-		if read(key); r.in.InputOffset() == before { // malformed
-			return
-		}
-	}
-	_, _ = r.in.ReadToken()
-}
-
-// text consumes a value, and returns it if it is a string.
-func (r *reader) text() string {
-	if r.in.PeekKind() != '"' {
-		_ = r.in.SkipValue()
-		return ""
-	}
-	token, _ := r.in.ReadToken()
-	return token.String()
 }

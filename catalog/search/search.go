@@ -8,15 +8,20 @@ package search
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
+
+	"github.com/phi/phi/summarize/schema"
 )
 
 const (
-	saturation = 2.0 // BM25's k1
-	// weakBelow is the share of a query's demand that the best hit must meet.
-	weakBelow = 0.45
+	// tailShare is the share of the best score that a further hit needs.
+	tailShare = 0.4
+	// weakShare is the share of a query's full score below which the best hit is weak.
+	weakShare = 0.45
+	// namedShare is how much of a tool's name a query must have for the hit not to be weak, whatever its score.
+	// The other words of such a query are mostly values, such as a city or a date, which no tool has.
+	namedShare = 0.45
 )
 
 // A Hit is a tool that a search found.
@@ -24,7 +29,22 @@ type Hit struct {
 	Index *Index
 	Tool  int // its place among the definitions that the Index was made from
 
-	score float64
+	naming naming
+	score  float64
+	named  float64
+}
+
+// naming says how exactly a query is a tool's name. It outranks any score.
+type naming int
+
+const (
+	notNamed     naming = iota
+	namedLoosely        // but for case, punctuation and a prefix with the server's name
+	namedExactly
+)
+
+func (h Hit) outranks(other Hit) bool {
+	return cmp.Or(cmp.Compare(h.naming, other.naming), cmp.Compare(h.score, other.score)) > 0
 }
 
 // An Answer is the outcome of a search.
@@ -34,93 +54,90 @@ type Answer struct {
 	Servers []string // those with the best matches, best first
 }
 
-// A tally is one tool's or server's standing in a search.
-type tally struct {
-	score     float64
-	named     float64 // how much of its name the query has
-	word      int     // the last word that counted, from 1
-	wordScore float64
-}
-
-// Search returns the best tools for a query, at most limit of them, among
-// those that visible lets through.
+// Search returns the best tools for a query, at most limit of them, among those that
+// visible lets through. It leaves out those that match far less well than the best.
 func (c *Corpus) Search(query string, limit int, visible func(Hit) bool) Answer {
-	words, tools, servers := c.read(query), make([]tally, c.size), make([]tally, len(c.indexes))
-	for i, w := range words {
-		for _, r := range w.readings {
-			c.count(tools, servers, i+1, r)
-		}
+	words := c.readQuery(query)
+	scores := c.score(words)
+	hits := c.bestHits(strings.TrimSpace(query), scores, limit, visible)
+	return Answer{
+		Hits:    withoutTail(hits),
+		Weak:    len(hits) == 0 || isWeak(hits[0], words),
+		Servers: c.bestServers(scores),
 	}
-
-	var answer Answer
-	exact, best, fit := squash(query), 0.0, map[string]float64{}
-	for i, ix := range c.indexes {
-		ownName := strings.TrimPrefix(strings.TrimPrefix(exact, "mcp"), ix.squashed)
-		if fit[ix.Server] = servers[i].score; servers[i].score > 0 {
-			answer.Servers = append(answer.Servers, ix.Server)
-		}
-		for tool, t := range tools[c.starts[i]:][:len(ix.names)] {
-			score := t.score * (1 + 0.25*t.named*t.named)
-			if name := ix.squashedNames[tool]; ix.names[tool] == strings.TrimSpace(query) {
-				score += 2e6
-			} else if name != "" && (name == exact || name == ownName) {
-				score += 1e6
-			}
-			if h := (Hit{ix, tool, score}); score > 0 && (len(answer.Hits) < limit || score > answer.Hits[limit-1].score) && visible(h) {
-				best, answer.Hits = max(best, score), insert(answer.Hits, h, limit)
-			}
-		}
-	}
-	slices.SortStableFunc(answer.Servers, func(a, b string) int { return cmp.Compare(fit[b], fit[a]) })
-	answer.Weak = best == 0 || best < weakBelow*demand(words)
-	return answer
 }
 
-// demand returns the score of a tool that has each of the query's weightiest words once.
-func demand(words []word) (sum float64) {
+func (c *Corpus) bestHits(query string, scores scores, limit int, visible func(Hit) bool) []Hit {
+	var hits []Hit
+	normalQuery := schema.NormalizeName(query)
+	for i, ix := range c.indexes {
+		withoutServer := strings.TrimPrefix(strings.TrimPrefix(normalQuery, "mcp"), ix.normalServer)
+		for j, tool := range ix.tools {
+			t := scores.tools[c.starts[i]+j]
+			hit := Hit{Index: ix, Tool: j, score: t.score, named: t.named}
+			switch {
+			case tool.name == query && query != "":
+				hit.naming = namedExactly
+			case tool.deprecation != "": // only its very name puts it first
+			case tool.normalName != "" && (tool.normalName == normalQuery || tool.normalName == withoutServer):
+				hit.naming = namedLoosely
+			}
+			earnsAPlace := hit.outranks(Hit{}) && (len(hits) < limit || hit.outranks(hits[limit-1]))
+			if earnsAPlace && visible(hit) {
+				hits = insert(hits, hit, limit)
+			}
+		}
+	}
+	return hits
+}
+
+func insert(hits []Hit, hit Hit, limit int) []Hit {
+	at := len(hits)
+	for at > 0 && hit.outranks(hits[at-1]) {
+		at--
+	}
+	hits = slices.Insert(hits, at, hit)
+	return hits[:min(len(hits), limit)]
+}
+
+func withoutTail(hits []Hit) []Hit {
+	for i, hit := range hits {
+		if hit.naming == notNamed && hit.score < tailShare*hits[0].score {
+			return hits[:i]
+		}
+	}
+	return hits
+}
+
+func isWeak(best Hit, words []*word) bool {
+	asksForIt := best.naming != notNamed || best.named >= namedShare
+	return !asksForIt && best.score < weakShare*fullScore(words)
+}
+
+// fullScore returns the score of a tool that has each of the query's weightiest words once.
+func fullScore(words []*word) float64 {
+	const mostWords = 6 // no one tool answers a long request whole
 	weights := make([]float64, len(words))
 	for i, w := range words {
 		weights[i] = w.weight
 	}
 	slices.Sort(weights)
-	for _, weight := range weights[max(0, len(weights)-6):] { // no one tool answers a long request whole
+	sum := 0.0
+	for _, weight := range weights[max(0, len(weights)-mostWords):] {
 		sum += weight
 	}
 	return sum
 }
 
-func insert(hits []Hit, h Hit, limit int) []Hit {
-	at := len(hits)
-	for at > 0 && hits[at-1].score < h.score {
-		at--
-	}
-	hits = slices.Insert(hits, at, h)
-	return hits[:min(len(hits), limit)]
-}
-
-func (c *Corpus) rarity(frequency int) float64 {
-	return math.Log(1 + (float64(c.size-frequency)+0.5)/(float64(frequency)+0.5))
-}
-
-// count adds one reading of the query's nth word. Of a word's readings only
-// the best counts for a tool, so that synonyms do not pile up.
-func (c *Corpus) count(tools, servers []tally, nth int, r reading) {
-	for _, in := range c.terms[r.term] {
-		for _, p := range in.postings {
-			t, f := &tools[c.starts[in.index]+int(p.tool)], float64(p.frequency)
-			score := r.trust * r.weight * f * (saturation + 1) / (f + saturation)
-			t.add(nth, score)
-			servers[in.index].add(nth, score)
-			t.named = min(1, t.named+r.trust*float64(p.ofName))
+func (c *Corpus) bestServers(scores scores) []string {
+	var names []string
+	score := map[string]float64{}
+	for i, ix := range c.indexes {
+		if scores.servers[i].score > 0 {
+			names = append(names, ix.Server)
+			score[ix.Server] = scores.servers[i].score
 		}
 	}
-}
-
-func (t *tally) add(nth int, score float64) {
-	if t.word != nth {
-		t.word, t.wordScore = nth, 0
-	}
-	if score > t.wordScore {
-		t.score, t.wordScore = t.score+score-t.wordScore, score
-	}
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(score[b], score[a]) })
+	return names
 }

@@ -12,7 +12,8 @@ var synonymTable string
 
 // synonyms maps a term to those that may stand for it.
 var synonyms = sync.OnceValue(func() map[string][]string {
-	table, a := map[string][]string{}, newAnalyzer()
+	table := map[string][]string{}
+	a := newAnalyzer()
 	for line := range strings.Lines(synonymTable) {
 		if strings.HasPrefix(line, "#") {
 			continue

@@ -11,12 +11,17 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+// maxWordLength leaves out hashes, keys and the like.
+const maxWordLength = 40
+
+const stopWordList = `a an the and or but if then than so of to in on at by for from with into as is are was were be
+	been being am do does did have has had i we you he she it they them us our your his her its their this that these
+	those there here what which whom whose how why can could will would shall should may might must not no please also
+	just very some any each such about s t e g etc m ve ll re d want need like help let tell give`
+
 var stopWords = sync.OnceValue(func() map[string]bool {
 	stop := map[string]bool{}
-	for word := range strings.FieldsSeq(`a an the and or but if then than so of to in on at by for from with into as is are was were be
-		been being am do does did have has had i we you he she it they them us our your his her its their this that these those
-		there here what which whom whose how why can could will would shall should may might must not no please also just very
-		some any each such about s t e g etc m ve ll re d want need like help let tell give`) {
+	for word := range strings.FieldsSeq(stopWordList) {
 		stop[word] = true
 	}
 	return stop
@@ -24,17 +29,17 @@ var stopWords = sync.OnceValue(func() map[string]bool {
 
 // An analyzer turns text into terms. It remembers stems, which cost the most.
 type analyzer struct {
-	stems map[string]spelled
+	stems map[string]knownWord
 	lower []byte
 }
 
-// A spelled is a word in lower case, and its term: "" for a stop word.
-type spelled struct {
+// A knownWord is a word in lower case, and its term: "" for a stop word.
+type knownWord struct {
 	text, term string
-	alphabet   uint32
+	letterSet  uint32
 }
 
-func newAnalyzer() *analyzer { return &analyzer{stems: map[string]spelled{}} }
+func newAnalyzer() *analyzer { return &analyzer{stems: map[string]knownWord{}} }
 
 func stem(word string) string {
 	env := snowballstem.NewEnv(word)
@@ -44,67 +49,76 @@ func stem(word string) string {
 
 // isUnspaced reports whether r is of a script that puts no spaces between words.
 func isUnspaced(r rune) bool {
-	return r >= 0xE00 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai))
+	if r < 0xE00 { // where Thai, the first of them, begins
+		return false
+	}
+	return r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
 }
 
 func isWordPart(r rune) bool {
 	return (unicode.IsLetter(r) || unicode.IsDigit(r) || r > 0x2FF && unicode.IsMark(r)) && !isUnspaced(r)
 }
 
-// terms visits the stems of text's words, with identifiers taken apart, and
+// terms emits the stems of text's words, with identifiers taken apart, and
 // the pairs of characters in scripts that have no spaces.
-func (a *analyzer) terms(text string, visit func(term, spelling string)) {
-	for text = norm.NFKC.String(text); text != ""; {
+func (a *analyzer) terms(text string, emit func(term, spelling string)) {
+	text = norm.NFKC.String(text)
+	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
 		switch {
 		case isUnspaced(r):
-			size = span(text, isUnspaced)
-			pairs(text[:size], visit)
+			size = prefixLength(text, isUnspaced)
+			pairs(text[:size], emit)
 		case isWordPart(r):
-			size = span(text, isWordPart)
-			a.identifier(text[:size], visit)
+			size = prefixLength(text, isWordPart)
+			a.identifier(text[:size], emit)
 		}
 		text = text[size:]
 	}
 }
 
-func span(text string, in func(rune) bool) int {
+func prefixLength(text string, in func(rune) bool) int {
 	if end := strings.IndexFunc(text, func(r rune) bool { return !in(r) }); end >= 0 {
 		return end
 	}
 	return len(text)
 }
 
-func pairs(run string, visit func(term, spelling string)) {
+// pairs emits each two neighbouring characters, or a lone one by itself.
+func pairs(run string, emit func(term, spelling string)) {
 	for rest := run; rest != ""; {
 		_, first := utf8.DecodeRuneInString(rest)
 		_, second := utf8.DecodeRuneInString(rest[first:])
 		if second > 0 || rest == run {
-			visit(rest[:first+second], rest[:first+second])
+			emit(rest[:first+second], rest[:first+second])
 		}
 		rest = rest[first:]
 	}
 }
 
-// identifier visits "getHTTPStatus" as get, http and status; and a word of two
+// identifier emits "getHTTPStatus" as get, http and status; and a word of two
 // parts whole as well, since "GitHub" is asked for as "github".
-func (a *analyzer) identifier(word string, visit func(term, spelling string)) {
+func (a *analyzer) identifier(word string, emit func(term, spelling string)) {
 	upper := func(i int) bool { return word[i] >= 'A' && word[i] <= 'Z' }
 	lower := func(i int) bool { return i < len(word) && word[i] >= 'a' && word[i] <= 'z' }
-	start, parts := 0, 1
+	start := 0
+	parts := 1
 	for i := 1; i < len(word); i++ {
-		if upper(i) && (lower(i-1) || upper(i-1) && lower(i+1) && word[i+1:] != "s") {
-			a.word(word[start:i], visit)
-			start, parts = i, parts+1
+		followsAcronym := upper(i-1) && lower(i+1) && word[i+1:] != "s" // "URLs" is one word
+		if upper(i) && (lower(i-1) || followsAcronym) {
+			a.word(word[start:i], emit)
+			start = i
+			parts++
 		}
 	}
-	if a.word(word[start:], visit); parts == 2 {
-		a.word(word, visit)
+	a.word(word[start:], emit)
+	if parts == 2 {
+		a.word(word, emit)
 	}
 }
 
-func (a *analyzer) word(word string, visit func(term, spelling string)) {
-	if len(word) > 40 {
+func (a *analyzer) word(word string, emit func(term, spelling string)) {
+	if len(word) > maxWordLength {
 		return
 	}
 	a.lower = a.lower[:0]
@@ -113,22 +127,14 @@ func (a *analyzer) word(word string, visit func(term, spelling string)) {
 	}
 	known, ok := a.stems[string(a.lower)]
 	if !ok {
-		if known.text = string(a.lower); !stopWords()[known.text] {
-			known.term, known.alphabet = stem(known.text), alphabet(known.text)
+		known.text = string(a.lower)
+		if !stopWords()[known.text] {
+			known.term = stem(known.text)
+			known.letterSet = letterSet(known.text)
 		}
 		a.stems[known.text] = known
 	}
 	if known.term != "" {
-		visit(known.term, known.text)
+		emit(known.term, known.text)
 	}
-}
-
-// squash reduces a name to its letters and digits, in lower case.
-func squash(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
 }

@@ -89,12 +89,3 @@ func (s *Schema) compiled(pattern string) *regexp.Regexp {
 	}
 	return known.(*regexp.Regexp)
 }
-
-// Repair is [Schema.Prepare] without the doubts.
-func (s *Schema) Repair(arguments rawjson.Object) (rawjson.Object, []Fault) {
-	prepared := s.Prepare(arguments)
-	return prepared.Args, prepared.Faults
-}
-
-// Slips returns nothing, since misspelled names are among the faults.
-func (s *Schema) Slips(rawjson.Object) []Fault { return nil }
