@@ -16,7 +16,12 @@ import (
 	"github.com/phi/phi/gateway/internal/fault"
 	"github.com/phi/phi/gateway/internal/scope"
 	"github.com/phi/phi/lazypool"
+	"github.com/phi/phi/summarize"
+	"github.com/phi/phi/summarize/schema"
 )
+
+// cheapListChars is up to where a line for each tool costs less than the mcp_inspect that it saves.
+const cheapListChars = 1600
 
 const noServers = "No servers are configured. " +
 	"The user can add one with `phi mcp add NAME -- COMMAND`, or bring their host's with `phi mcp import`."
@@ -32,11 +37,11 @@ func Servers(ctx context.Context, s scope.Scope) string {
 		lines = append(lines, noServers)
 	}
 	for _, err := range c.Errors {
-		remedy := "The user must correct that file; " + lazypool.Command("doctor") + " checks it."
-		lines = append(lines, fmt.Sprintf("Config error: %v. %s", err, remedy))
+		lines = append(lines, fmt.Sprintf("Config error: %v. The user must correct that file.", err))
 	}
 	if c.Closed != nil && !slices.Contains(c.Errors, c.Closed) {
-		lines = append(lines, fmt.Sprintf("All calls are refused until the user corrects the permissions: %v.", c.Closed))
+		const format = "All calls are refused until the user corrects the permissions: %v."
+		lines = append(lines, fmt.Sprintf(format, c.Closed))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -58,6 +63,9 @@ func serverLine(ctx context.Context, s scope.Scope, server scope.Server) string 
 	}
 	if failure != nil && !server.Disabled {
 		line += fmt.Sprintf(" (%.300s. %s)", failure.Cause, failure.RemedyForModel())
+	}
+	if err := server.Pooled.StoreError(); err != nil {
+		line += fmt.Sprintf(" (its tool list could not be saved: %.200v)", err)
 	}
 	return strings.Join(strings.Fields(line), " ")
 }
@@ -123,17 +131,46 @@ func remarks(s scope.Scope, server scope.Server, l *catalog.Listing, held int) [
 	return remarks
 }
 
-// String words the list for a model.
+// String words the list for a model: a line for each tool if that is cheap, and else their names.
 func (l ToolList) String() string {
-	names := make([]string, len(l.Tools))
-	for i, tool := range l.Tools {
-		names[i] = asOneWord(tool.Name)
+	lines, cheap := l.lines()
+	switch {
+	case len(l.Tools) == 0:
+		lines = []string{"It has no tools that can be called."}
+	case !cheap:
+		lines = l.names()
 	}
-	first := strings.Join(names, " ")
-	if first == "" {
-		first = "It has no tools that can be called."
+	return strings.Join(append(lines, l.remarks...), "\n")
+}
+
+func (l ToolList) lines() (lines []string, cheap bool) {
+	size := 0
+	for _, tool := range l.Tools {
+		line := summarize.Line(tool.Definition)
+		size += len(line)
+		if size > cheapListChars {
+			return nil, false
+		}
+		lines = append(lines, line)
 	}
-	return strings.Join(append([]string{first}, l.remarks...), "\n")
+	return lines, true
+}
+
+// names returns a line of all the names and, if some tools are deprecated, a line of theirs.
+func (l ToolList) names() []string {
+	var all, deprecated []string
+	for _, tool := range l.Tools {
+		all = append(all, asOneWord(tool.Name))
+		definition, _ := rawjson.ParseObject(tool.Definition)
+		if schema.SaysDeprecated(definition.Text("title")) || schema.SaysDeprecated(definition.Text("description")) {
+			deprecated = append(deprecated, asOneWord(tool.Name))
+		}
+	}
+	lines := []string{strings.Join(all, " ")}
+	if len(deprecated) > 0 {
+		lines = append(lines, "Deprecated: "+strings.Join(deprecated, " "))
+	}
+	return lines
 }
 
 // asOneWord quotes a name that would not read as one word.

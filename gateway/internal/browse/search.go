@@ -19,6 +19,8 @@ const (
 	maxLikeliest = 3
 	// fewServers is how many may all be named when nothing matches.
 	fewServers = 8
+	// bestHitChars is the room for the best hit, which is mostly the one that gets called.
+	bestHitChars = 900
 )
 
 // A Searcher searches for one gateway. It is safe for concurrent use.
@@ -85,12 +87,9 @@ var listTools = fault.Advice{ForModel: "mcp_list {server}", ForPerson: "`phi mcp
 
 // text takes the reader's way to list a server's tools.
 func (m Matches) text(listTools string) string {
-	var lines []string
-	for _, hit := range m.Hits {
-		lines = append(lines, hit.Server+"/"+summarize.Line(hit.Definition))
-	}
+	lines := m.hitLines()
 	if m.Weak {
-		advice := "Weak match. Try other words"
+		advice := "Weak match. If none of these fits, try other words"
 		if len(m.Hits) == 0 {
 			advice = "No match. Try other words"
 		}
@@ -104,4 +103,21 @@ func (m Matches) text(listTools string) string {
 		lines = append(lines, fmt.Sprintf(format, strings.Join(m.Missing, ", "), listTools))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// hitLines gives the best hit in enough detail to call it, and a line for each of the others.
+func (m Matches) hitLines() []string {
+	var lines []string
+	for i, hit := range m.Hits {
+		if i > 0 || m.Weak {
+			lines = append(lines, hit.Server+"/"+summarize.Line(hit.Definition))
+			continue
+		}
+		summary := summarize.Within(hit.Definition, bestHitChars)
+		lines = append(lines, hit.Server+"/"+summary)
+		if strings.Contains(summary, "\n") && len(m.Hits) > 1 {
+			lines = append(lines, "") // parts its parameters from the next tool
+		}
+	}
+	return lines
 }

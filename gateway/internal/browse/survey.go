@@ -39,7 +39,7 @@ type listed struct {
 }
 
 func (v *survey) isCurrent(s scope.Scope) bool {
-	return v.config == s.Config() && v.missing == nil && !catalog.ChangedSince(v.config.Source.Home, v.at)
+	return v.config == s.Config() && v.missing == nil && !s.Pool.ChangedSince(v.at)
 }
 
 // survey gathers the tools of one server, or of all if name is "".
