@@ -33,6 +33,7 @@ func commandGroups() []commandGroup {
 			toolsCommand(),
 			inspectCommand(),
 			callCommand(),
+			runCommand(),
 		}},
 		{title: "Control what may run", commands: []command{
 			rulesCommand(),

@@ -23,7 +23,7 @@ const whenToRun = "To pass data between tools or loop, call phi/run {code}: " +
 const runDescription = `Run JavaScript that calls tools, so that their data stays out of your context.
 code is the body of an async function; return the answer, and keep it small.
 await call(server, tool, args) gives the whole result: parsed if it is JSON, else text. It throws if the call fails.
-A fourth argument {raw: true} gives MCP's own result, with images. await result(id) gives a stored result.
+A fourth argument {raw: true} gives MCP's own result: exact text, and images. await result(id) gives a stored result.
 Promise.all runs 8 calls at once. console.log works. Integers past 2^53 are BigInt.
 No imports, files, network or timers. Limits: 500 calls, 10 s of computing, 256 MiB.`
 

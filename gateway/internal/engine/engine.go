@@ -86,7 +86,7 @@ func (e *engine) property(object quickjs.Value, name string) (quickjs.Value, err
 
 func (e *engine) take(m child.Message) error {
 	if m.Kind == script.KindStart {
-		e.code = withoutFence(string(m.Part(0)))
+		e.code = unwrap(string(m.Part(0)))
 		body, err := compile(e.vm, e.code)
 		if err != nil {
 			return err

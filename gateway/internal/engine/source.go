@@ -21,8 +21,11 @@ const (
 	finalCall = `(?:^|[\n;}])[ \t]*((?:await\s+)?(\w+)\(\)(?:\.catch\(console\.\w+\))?)[;\s]*$`
 )
 
-// withoutFence takes code out of a Markdown fence. Each line keeps its number.
-func withoutFence(code string) string {
+// unwrap takes code out of a Markdown fence, and makes a comment of a "#!" line. Each line keeps its number.
+func unwrap(code string) string {
+	if rest, ok := strings.CutPrefix(code, "#!"); ok {
+		return "//" + rest
+	}
 	return regexp.MustCompile(fencePattern).ReplaceAllString(code, "$1$2$3")
 }
 
