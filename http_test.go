@@ -14,8 +14,6 @@ import (
 	"syscall"
 	"testing"
 
-	"golang.org/x/oauth2"
-
 	"github.com/phi/phi/testdata/fake"
 	"github.com/phi/phi/testdata/sdkhost"
 )
@@ -36,8 +34,6 @@ func listen(tb testing.TB, cmd *exec.Cmd) string {
 	}
 	return address
 }
-
-func bearer() *oauth2.Transport { return sdkhost.Bearer(token) }
 
 // initializeRequest opens a session with a bearer token.
 func initializeRequest(t *testing.T, address, bearerToken string) *http.Request {
