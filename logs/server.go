@@ -123,7 +123,7 @@ func (s *Server) endSecond() {
 
 // clean masks before it cuts, so that no half of a secret is left.
 func (s *Server) clean(text string) string {
-	text = s.mask.Apply(text)
+	text = s.mask.ApplyToOutput(text)
 	if len(text) > maxLoggedLine {
 		return strings.ToValidUTF8(text[:maxLoggedLine], "") + "…"
 	}
