@@ -14,79 +14,136 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/phi/phi/testdata/fake"
+	"github.com/phi/phi/testdata/sdkhost"
 )
 
+const sharedServer = `{"servers": {"s": {"command": [FAKE], "shared": true}}}`
+
+// sharedHome is a home whose background phi ends with the test.
 func sharedHome(tb testing.TB, config string) fake.Home {
 	home := fake.NewHome(tb, config)
 	tb.Cleanup(func() {
 		run(tb, 0, phi(home, "stop"))
-		fake.Await(tb, "its servers are gone", func() bool { return len(home.Running()) == 0 })
+		awaitRunning(tb, home, 0)
 	})
 	return home
 }
 
-const sharedServer = `{"servers": {"s": {"command": [FAKE], "shared": true}}}`
+func awaitRunning(tb testing.TB, home fake.Home, processes int) {
+	tb.Helper()
+	fake.Await(tb, fmt.Sprint(processes, " processes run"), func() bool { return len(home.Running()) == processes })
+}
+
+// callOnce returns the first word of what `phi mcp call` prints, without any note that follows.
+func callOnce(tb testing.TB, home fake.Home, args ...string) string {
+	tb.Helper()
+	out := run(tb, 0, phi(home, append([]string{"call"}, args...)...))
+	word, _, _ := strings.Cut(out, "\n")
+	return word
+}
 
 func TestTenGatewaysShareOneProcess(t *testing.T) {
 	home := sharedHome(t, sharedServer)
-	var racing sync.WaitGroup
-	clients := make([]client, 10)
-	for i := range clients {
+	hosts := make([]sdkhost.Host, 10)
+	for i := range hosts {
 		cmd := phi(home, "serve")
-		cmd.Dir, cmd.Env = t.TempDir(), append(cmd.Env, fmt.Sprint("WINDOW=", i))
-		clients[i] = dial(t, eras["legacy"], &sdk.CommandTransport{Command: cmd}, answering(func() string { return fmt.Sprint("window ", i) }))
+		cmd.Dir = t.TempDir()
+		cmd.Env = append(cmd.Env, fmt.Sprint("WINDOW=", i))
+		person := sdkhost.Answering(func() string { return fmt.Sprint("window ", i) })
+		hosts[i] = sdkhost.Connect(t, sdkhost.Legacy, &sdk.CommandTransport{Command: cmd}, person)
 	}
-	for _, c := range clients {
-		racing.Go(func() { has(t, c.call("s/count", `{}`), "!error") })
+	var racing sync.WaitGroup
+	for _, host := range hosts {
+		racing.Go(func() { has(t, host.Call("s/count", `{}`), "!error") })
 	}
 	racing.Wait()
 	equal(t, len(home.Journal("start")), 1)
-	has(t, clients[7].call("s/ask", elicitation), "window 7")
-	equal(t, run(t, 0, phi(home, "call", "s", "count")), "11")
+	has(t, hosts[7].Call("s/ask", sdkhost.Elicitation), "window 7")
+	equal(t, callOnce(t, home, "s", "count"), "11")
 	has(t, run(t, 0, phi(home, "list")), "connected", "Shared and running: s")
 
 	// With another's call in flight, a question could be either's.
-	racing.Go(func() { clients[0].call("s/sleep", `{"ms":1500}`) })
+	racing.Go(func() { hosts[0].Call("s/sleep", `{"ms":1500}`) })
 	fake.Await(t, "it is in flight", func() bool { return len(home.Journal("call sleep")) == 1 })
-	has(t, clients[1].call("s/ask", elicitation), "!window 0")
+	has(t, hosts[1].Call("s/ask", sdkhost.Elicitation), "!window 0")
 	racing.Wait()
 
-	has(t, clients[2].call("s/crash", `{}`), "exit status 3")
-	has(t, clients[2].call("s/count", `{}`), "1\n", "reset")
-	has(t, clients[3].call("s/count", `{}`), "2\n", "reset")
+	has(t, hosts[2].Call("s/crash", `{}`), "exit status 3")
+	has(t, hosts[2].Call("s/count", `{}`), "1\n", "reset")
+	has(t, hosts[3].Call("s/count", `{}`), "2\n", "reset")
+	run(t, 0, phi(home, "restart", "s"))
+	has(t, hosts[2].Call("s/count", `{}`), "1\n", "reset")
+	has(t, hosts[3].Call("s/count", `{}`), "2\n", "reset")
 	run(t, 0, phi(home, "stop"))
 	equal(t, len(home.Running()), 0)
-	has(t, clients[3].call("s/count", `{}`), "1\n", "reset")
+	has(t, hosts[3].Call("s/count", `{}`), "1\n", "reset")
 }
 
 func TestSharedStateLastsBetweenCommands(t *testing.T) {
-	home := sharedHome(t, `{"servers": {"s": {"command": [FAKE], "shared": true}, "alias": {"command": [FAKE], "shared": true},
+	home := sharedHome(t, `{"servers": {
+		"s": {"command": [FAKE], "shared": true},
+		"alias": {"command": [FAKE], "shared": true},
 		"other": {"command": [FAKE], "env": {"A": 1}, "shared": true}}}`)
-	for _, step := range [][2]string{{"s", "1"}, {"s", "2"}, {"alias", "3"}, {"other", "1"}} {
-		equal(t, run(t, 0, phi(home, "call", step[0], "count")), step[1])
-	}
+	equal(t, callOnce(t, home, "s", "count"), "1")
+	equal(t, callOnce(t, home, "s", "count"), "2")
+	equal(t, callOnce(t, home, "alias", "count"), "3")
+	equal(t, callOnce(t, home, "other", "count"), "1")
 	info, err := os.Stat(filepath.Join(home.State(), "shared"))
 	must(t, err)
 	equal(t, info.Mode().Perm(), 0o700)
 }
 
-func TestTheBackgroundPhiRecovers(t *testing.T) {
+func TestEditsOfASharedEntryLeaveNoOldProcess(t *testing.T) {
 	home := sharedHome(t, sharedServer)
-	parent, err := strconv.Atoi(run(t, 0, phi(home, "call", "s", "pid", "parent=true")))
+	for edit := range 3 {
+		home.Configure(fmt.Sprintf(`{"servers": {"s": {"command": [FAKE], "env": {"A": %d}, "shared": true}}}`, edit))
+		equal(t, callOnce(t, home, "s", "count"), "1")
+		awaitRunning(t, home, 1)
+	}
+	run(t, 0, phi(home, "remove", "s"))
+	awaitRunning(t, home, 0)
+}
+
+func TestASharedServersSecretsAreFetchedOnce(t *testing.T) {
+	home := sharedHome(t, `{"servers": {"s": {"command": [FAKE], "shared": true, "env": {"TOKEN": "${TOKEN}"},
+		"secrets": {"TOKEN": ["sh", "-c", "echo asked >> asked; echo from a command"]}}}}`)
+	for range 2 {
+		equal(t, callOnce(t, home, "s", "env", "name=TOKEN"), "[from a command]")
+	}
+	asked, err := os.ReadFile(filepath.Join(home.Dir, "asked"))
+	must(t, err)
+	equal(t, string(asked), "asked\n")
+}
+
+func TestASharedServerRunsPrivatelyIfTheDiskRefuses(t *testing.T) {
+	home := sharedHome(t, sharedServer)
+	inTheWay := home.Write(".phi/shared", "")
+	equal(t, callOnce(t, home, "s", "count"), "1")
+	has(t, run(t, 0, phi(home, "logs", "s")), "runs unshared", inTheWay)
+}
+
+func TestTheBackgroundPhiRecoversFromAKill(t *testing.T) {
+	home := sharedHome(t, sharedServer)
+	parent, err := strconv.Atoi(callOnce(t, home, "s", "pid", "parent=true"))
 	must(t, err)
 	background, _ := os.FindProcess(parent)
 	must(t, background.Kill())
-	fake.Await(t, "its server follows it", func() bool { return len(home.Running()) == 0 })
-	equal(t, run(t, 0, phi(home, "call", "s", "count")), "1") // past the stale socket
+	awaitRunning(t, home, 0)
+	equal(t, callOnce(t, home, "s", "count"), "1") // past the stale socket
+}
 
-	old, _ := exec.LookPath("phi")
-	program, err := os.ReadFile(old)
+func TestANewerPhiTakesOver(t *testing.T) {
+	home := sharedHome(t, sharedServer)
+	equal(t, callOnce(t, home, "s", "count"), "1")
+
+	older, _ := exec.LookPath("phi")
+	program, err := os.ReadFile(older)
 	must(t, err)
 	newer := phi(home, "call", "s", "count")
 	newer.Path = filepath.Join(t.TempDir(), "phi")
 	must(t, os.WriteFile(newer.Path, program, 0o700))
 	must(t, os.Chtimes(newer.Path, time.Time{}, time.Now().Add(time.Hour)))
-	has(t, strings.Fields(run(t, 0, newer))[0], "1")
-	equal(t, run(t, 0, phi(home, "call", "s", "count")), "2") // an older phi does not take it back
-	fake.Await(t, "only the new server is left", func() bool { return len(home.Running()) == 1 })
+	equal(t, strings.Fields(run(t, 0, newer))[0], "1")
+	equal(t, callOnce(t, home, "s", "count"), "2") // an older phi does not take it back
+	awaitRunning(t, home, 1)
 }

@@ -20,6 +20,9 @@ const (
 	NeedsLogin   Status = "needs-login"
 )
 
+// maxLastError is how many characters are kept of an error, which a server words as it likes.
+const maxLastError = 300
+
 // Words returns the status as a text for a person or a model has it. A server
 // that is merely not started must not read as broken.
 func (s Status) Words() string {
@@ -61,7 +64,10 @@ func (s *Server) setFailure(f *Failure) {
 }
 
 func (s *Server) noteError(cause string) {
-	s.lastError = cause
+	s.lastError = fmt.Sprintf("%.*s", maxLastError, cause)
+	if len(s.lastError) < len(cause) {
+		s.lastError += "…"
+	}
 	s.lastErrorAt = time.Now()
 }
 

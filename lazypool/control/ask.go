@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/phi/phi/lazypool"
@@ -32,17 +33,23 @@ const (
 // Gateways returns a report from each of the user's running gateways, oldest
 // first. It starts nothing.
 func Gateways(ctx context.Context, home string) []Report {
-	return askAll(ctx, home, request{Do: doStatus}, statusTimeout)
+	return askAll(home, func(path string) (Report, error) {
+		return ask(ctx, path, request{Do: doStatus}, statusTimeout)
+	})
 }
 
 // Restart restarts a server in each running gateway that has one of that name.
 func Restart(ctx context.Context, home, server string) []Report {
-	return askAll(ctx, home, request{Do: doRestart, Server: server}, restartTimeout)
+	return askAll(home, func(path string) (Report, error) {
+		// The long wait for a start is not for a gateway whose host is suspended.
+		if _, err := ask(ctx, path, request{Do: doStatus}, statusTimeout); err != nil {
+			return Report{}, err
+		}
+		return ask(ctx, path, request{Do: doRestart, Server: server}, restartTimeout)
+	})
 }
 
-func askAll(ctx context.Context, home string, r request, timeout time.Duration) []Report {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not answer within %s", timeout))
-	defer cancel()
+func askAll(home string, askAt func(path string) (Report, error)) []Report {
 	var (
 		asking  sync.WaitGroup
 		mu      sync.Mutex // guards reports
@@ -50,12 +57,12 @@ func askAll(ctx context.Context, home string, r request, timeout time.Duration) 
 	)
 	for name, path := range socket.Find(folder(home)) {
 		asking.Go(func() {
-			report, err := ask(ctx, path, r)
+			report, err := askAt(path)
 			if hasEnded(err) {
 				return
 			}
 			if err != nil {
-				report = silentReport(name, cmp.Or(context.Cause(ctx), err))
+				report = silentReport(name, err)
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -67,24 +74,32 @@ func askAll(ctx context.Context, home string, r request, timeout time.Duration) 
 	return reports
 }
 
-func ask(ctx context.Context, path string, r request) (Report, error) {
+func ask(ctx context.Context, path string, r request, timeout time.Duration) (Report, error) {
 	conn, err := dial(path)
 	if err != nil {
 		return Report{}, err
 	}
 	defer conn.Close()
-	forget := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	defer forget()
-	if err := json.NewEncoder(conn).Encode(r); err != nil {
-		return Report{}, err
-	}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not answer within %s", timeout))
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+
 	var report Report
-	err = json.NewDecoder(conn).Decode(&report)
+	err = json.NewEncoder(conn).Encode(r)
+	if err == nil {
+		err = json.NewDecoder(conn).Decode(&report)
+	}
+	if err != nil && ctx.Err() != nil {
+		return Report{}, context.Cause(ctx)
+	}
 	return report, err
 }
 
 // hasEnded reports whether an error says that the gateway is gone, or just going.
-func hasEnded(err error) bool { return socket.Abandoned(err) || errors.Is(err, io.EOF) }
+func hasEnded(err error) bool {
+	hungUp := errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+	return hungUp || socket.Abandoned(err)
+}
 
 func silentReport(socketName string, err error) Report {
 	digits, _, _ := strings.Cut(socketName, "-")

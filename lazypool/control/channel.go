@@ -20,6 +20,9 @@ import (
 // killed ones, in case the user never runs a command that would.
 const crowd = 32
 
+// maxHostName is in characters.
+const maxHostName = 100
+
 // A Gateway is what a Channel reports on and steers.
 type Gateway struct {
 	Home string // the state folder; with none there is no channel
@@ -59,7 +62,7 @@ func Listen(g Gateway) *Channel {
 func (c *Channel) SetHost(name string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.host = name
+	c.host = fmt.Sprintf("%.*s", maxHostName, name)
 }
 
 // Close removes the socket, and returns when no request is being answered.

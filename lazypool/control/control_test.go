@@ -3,7 +3,6 @@
 package control
 
 import (
-	"context"
 	"net"
 	"os"
 	"path/filepath"
@@ -119,7 +118,7 @@ func TestASilentGatewayIsNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	reports := askAll(context.Background(), state, request{Do: doStatus}, 10*time.Millisecond)
+	reports := Restart(t.Context(), state, "s")
 	if len(reports) != 1 || reports[0].PID != 4242 || !strings.Contains(reports[0].Error, "did not answer") {
 		t.Errorf("%+v", reports)
 	}
