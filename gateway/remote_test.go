@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,15 +18,30 @@ import (
 	"github.com/phi/phi/testdata/fake"
 )
 
-// sdkServer is a server that phi's authors did not write.
+// sdkServer is a server that phi's authors did not write. Its one tool, echo, reports progress.
 func sdkServer(*http.Request) *sdk.Server {
-	s := sdk.NewServer(&sdk.Implementation{Name: "remote", Version: "1"}, nil)
-	schema := json.RawMessage(`{"type": "object", "properties": {"region": {"type": "string", "x-mcp-header": "Region"}}}`)
-	s.AddTool(&sdk.Tool{Name: "echo", InputSchema: schema}, func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		_ = r.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: 1})
+	const schema = `{"type": "object", "properties": {"region": {"type": "string", "x-mcp-header": "Region"}}}`
+	echo := func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		report := &sdk.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: 1}
+		_ = r.Session.NotifyProgress(ctx, report)
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(r.Params.Arguments)}}}, nil
-	})
-	return s
+	}
+	server := sdk.NewServer(&sdk.Implementation{Name: "remote", Version: "1"}, nil)
+	server.AddTool(&sdk.Tool{Name: "echo", InputSchema: json.RawMessage(schema)}, echo)
+	return server
+}
+
+// serveRemote serves on loopback until the test's gateway is closed.
+func serveRemote(t *testing.T, handle http.HandlerFunc) *httptest.Server {
+	web := httptest.NewServer(handle)
+	t.Cleanup(web.Close)
+	return web
+}
+
+// remoteConfig has the one server r, with any more fields of its entry.
+func remoteConfig(url string, fields ...string) string {
+	fields = append(fields, fmt.Sprintf(`"url": %q`, url))
+	return `{"servers": {"r": {` + strings.Join(fields, ", ") + `}}}`
 }
 
 func TestRemoteTransports(t *testing.T) {
@@ -33,34 +50,40 @@ func TestRemoteTransports(t *testing.T) {
 	}
 	sse := func() http.Handler { return sdk.NewSSEHandler(sdkServer, nil) }
 	for name, c := range map[string]struct {
-		transport string
-		handler   func() http.Handler
-		progress  bool
+		transport  string
+		handler    func() http.Handler
+		noProgress bool
+		oneStream  bool
 	}{
-		"sessions, event bodies": {"http", streamable(sdk.StreamableHTTPOptions{}), true},
-		"sessions, JSON bodies":  {"streamable-http", streamable(sdk.StreamableHTTPOptions{JSONResponse: true}), false},
-		"stateless":              {"HTTP", streamable(sdk.StreamableHTTPOptions{Stateless: true}), true},
-		"legacy SSE":             {"sse", sse, true},
+		"sessions, event bodies": {transport: "http", handler: streamable(sdk.StreamableHTTPOptions{})},
+		"sessions, JSON bodies": {
+			transport: "streamable-http", handler: streamable(sdk.StreamableHTTPOptions{JSONResponse: true}),
+			noProgress: true,
+		},
+		"stateless":         {transport: "HTTP", handler: streamable(sdk.StreamableHTTPOptions{Stateless: true})},
+		"SSE":               {transport: "sse", handler: sse, oneStream: true},
+		"SSE as a fallback": {transport: "http", handler: sse, oneStream: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var current atomic.Pointer[http.Handler]
 			current.Store(new(c.handler()))
-			web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			web := serveRemote(t, func(w http.ResponseWriter, r *http.Request) {
 				equal(t, r.Header.Get("X-Key"), "sesame")
 				(*current.Load()).ServeHTTP(w, r)
-			}))
-			t.Cleanup(web.Close)
-			g := start(t, fmt.Sprintf(`{"servers": {"r": {"type": %q, "url": %q, "headers": {"X-Key": "sesame"}}}}`, c.transport, web.URL))
+			})
+			g := start(t, remoteConfig(web.URL, `"type": "`+c.transport+`"`, `"headers": {"X-Key": "sesame"}`))
+
 			const args = `{"n":1234567890123456789,"region":"north"}`
 			progress := false
 			ctx := gateway.WithProgress(t.Context(), func(gateway.Progress) { progress = true })
 			equal(t, g.Call(ctx, "mcp_call", []byte(envelope("r/echo", args))).Text(), args)
-			equal(t, progress || !c.progress, true)
+			equal(t, progress || c.noProgress, true)
 
 			current.Store(new(c.handler())) // it restarts, and forgets its sessions
-			if c.transport == "sse" {
+			if c.oneStream {
 				web.CloseClientConnections()
-				fake.Await(t, "the drop is seen", func() bool { return strings.Contains(g.ok("mcp_list", `{}`), "crashed") })
+				dropSeen := func() bool { return strings.Contains(g.ok("mcp_list", `{}`), "crashed") }
+				fake.Await(t, "the drop is seen", dropSeen)
 			}
 			has(t, g.call("r/echo", args), args)
 		})
@@ -68,18 +91,104 @@ func TestRemoteTransports(t *testing.T) {
 }
 
 func TestRemoteFailuresNameTheirCause(t *testing.T) {
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed to another origin") }))
-	defer elsewhere.Close()
-	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var status int
-		_, _ = fmt.Sscanf(r.URL.Path, "/%d", &status)
+	elsewhere := serveRemote(t, func(http.ResponseWriter, *http.Request) {
+		t.Error("a redirect was followed to another origin")
+	})
+	web := serveRemote(t, func(w http.ResponseWriter, r *http.Request) {
+		status, _ := strconv.Atoi(path.Base(r.URL.Path))
 		w.Header().Set("Location", elsewhere.URL)
+		w.Header().Set("Retry-After", "120")
 		http.Error(w, "you sent "+r.URL.RawQuery, status)
-	}))
-	defer web.Close()
-	for status, want := range map[int]string{401: "needs-login", 403: "HTTP 403", 404: "often /mcp"} {
-		g := start(t, fmt.Sprintf(`{"servers": {"r": {"url": "%s/%d?key=open-sesame"}}}`, web.URL, status))
+	})
+	for status, want := range map[int]string{
+		307: "will not send its credentials",
+		401: "needs-login",
+		403: "HTTP 403",
+		404: "often /mcp",
+		429: "Try again in 2m0s",
+	} {
+		g := start(t, remoteConfig(fmt.Sprintf("%s/%d?key=open-sesame", web.URL, status)))
 		has(t, g.fails("r/echo", `{}`), want, "!open-sesame")
 	}
-	has(t, start(t, fmt.Sprintf(`{"servers": {"r": {"url": "%s/307", "headers": {"X-Key": "k"}}}}`, web.URL)).fails("r/echo", `{}`), "will not send its credentials")
+}
+
+// A sessionServer is a streamable HTTP server with one session at a time.
+type sessionServer struct {
+	// refuse answers a request of another session.
+	refuse func(w http.ResponseWriter, id json.RawMessage)
+
+	session, calls atomic.Int32
+}
+
+func (s *sessionServer) serve(w http.ResponseWriter, r *http.Request) {
+	var m scriptedRequest
+	_ = json.NewDecoder(r.Body).Decode(&m)
+	given := r.Header.Get("Mcp-Session-Id")
+	switch {
+	case r.Method != http.MethodPost:
+		w.WriteHeader(http.StatusMethodNotAllowed)
+		return
+	case m.Method == "initialize":
+		w.Header().Set("Mcp-Session-Id", fmt.Sprint(s.session.Add(1)))
+	case given != "" && given != fmt.Sprint(s.session.Load()):
+		s.refuse(w, m.ID)
+		return
+	case m.ID == nil:
+		w.WriteHeader(http.StatusBadRequest) // it does not even take notifications/initialized
+		return
+	case m.Method == "tools/call":
+		s.calls.Add(1)
+	}
+	_, _ = fmt.Fprint(w, m.plainAnswer())
+}
+
+func TestAForgottenSessionIsReplaced(t *testing.T) {
+	for name, c := range map[string]struct {
+		status int
+		body   string
+		seen   string // by the first call after the restart
+	}{
+		"404":                {status: 404, seen: "done"},
+		"401 with no login":  {status: 401, body: "Unauthorized", seen: "done"},
+		"400 with a null id": {status: 400, body: `{"jsonrpc":"2.0","id":null,"error":{"code":1}}`, seen: "done"},
+		"400 with the call's id": {
+			status: 400, body: `{"jsonrpc":"2.0","id":ID,"error":{"code":1,"message":"Who?"}}`, seen: "Who?",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := &sessionServer{refuse: func(w http.ResponseWriter, id json.RawMessage) {
+				http.Error(w, strings.ReplaceAll(c.body, "ID", string(id)), c.status)
+			}}
+			g := start(t, remoteConfig(serveRemote(t, server.serve).URL))
+			g.call("r/t", `{}`)
+			server.session.Add(1)
+			has(t, g.Call(t.Context(), "mcp_call", []byte(envelope("r/t", `{}`))).Text(), c.seen)
+			before := server.calls.Load()
+			has(t, g.call("r/t", `{}`), "done")
+			equal(t, server.calls.Load(), before+1)
+		})
+	}
+}
+
+func TestEachServerKeepsItsCookiesAndItsHost(t *testing.T) {
+	servers := map[string]*sessionServer{"a.test": {}, "b.test": {}}
+	web := serveRemote(t, func(w http.ResponseWriter, r *http.Request) {
+		server := servers[r.Host]
+		if server == nil {
+			t.Error("the Host is", r.Host)
+			return
+		}
+		cookies := r.Header.Get("Cookie")
+		if cookies != "" || r.Header.Get("Mcp-Session-Id") != "" {
+			equal(t, cookies, "node="+r.Host)
+		}
+		http.SetCookie(w, &http.Cookie{Name: "node", Value: r.Host})
+		server.serve(w, r)
+	})
+	g := start(t, fmt.Sprintf(`{"servers": {
+		"a": {"url": %[1]q, "headers": {"Host": "a.test"}},
+		"b": {"url": %[1]q, "headers": {"host": "b.test"}}}}`, web.URL))
+	for _, name := range []string{"a/t", "b/t", "a/t"} {
+		has(t, g.call(name, `{}`), "done")
+	}
 }
