@@ -16,7 +16,7 @@ import (
 
 const (
 	// tailShare is the share of the best score that a further hit needs.
-	tailShare = 0.4
+	tailShare = 0.45
 	// weakShare is the share of a query's full score below which the best hit is weak.
 	weakShare = 0.45
 	// namedShare is how much of a tool's name a query must have for the hit not to be weak, whatever its score.
