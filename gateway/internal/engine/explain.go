@@ -111,6 +111,8 @@ func (t thrown) advise(at place) string {
 		return "An `await` may be missing: call() and result() give a promise."
 	case t.name == "SyntaxError" && has(`JSON\.parse`):
 		return "call() and result() have parsed a JSON result already; they give a string only for other text."
+	case says("must be string, not object") || says("must be string, not array"):
+		return "call() parses a JSON result. Its exact text is (await call(…, {raw: true})).content[0].text."
 	}
 	return ""
 }

@@ -13,11 +13,11 @@ import (
 const (
 	// maxKept bounds the results that are held in memory, in case the script fails. Later ones go to the store.
 	maxKept = 32 << 20
-	// maxKeptArgs is enough to tell which item a call was for.
-	maxKeptArgs = 1000
+	// maxKeptValue, of an argument or an error, is enough to tell which item a call was for.
+	maxKeptValue = 1000
 
 	maxListedTools = 12
-	maxShownArgs   = 100
+	maxShownArgs   = 160
 	maxShownValue  = 100
 	maxOutline     = 300
 )
@@ -32,11 +32,9 @@ type keptOutcome struct {
 func (r *Report) keep(done finishedCall, outcome value) {
 	call := done.call
 	call.kept = keptOutcome{value: outcome, sent: done.err == nil || call.MayHaveRun}
-	if len(call.Args) > maxKeptArgs {
-		call.Args = rawjson.Quote(shorten(string(call.Args), maxKeptArgs))
-	}
+	call.Args = abridge(call.Args, maxKeptValue)
 	if outcome.form == FormError {
-		call.kept.value = errorValue(shorten(string(outcome.payload), maxKeptArgs))
+		call.kept.value = errorValue(shorten(string(outcome.payload), maxKeptValue))
 		return
 	}
 	r.addNotes(done.result.Notes())
@@ -46,6 +44,20 @@ func (r *Report) keep(done finishedCall, outcome value) {
 		call.kept.storedID, _ = r.store.Save(done.result) // if that fails, the call is still listed
 		call.kept.value = value{form: FormNone}
 	}
+}
+
+// abridge replaces each argument of over most bytes by "…".
+func abridge(args json.RawMessage, most int) json.RawMessage {
+	if len(args) <= most {
+		return args
+	}
+	members, _ := rawjson.ParseObject(args)
+	for i, member := range members {
+		if len(member.Value) > most {
+			members[i].Value = rawjson.Quote("…")
+		}
+	}
+	return members.JSON()
 }
 
 func (c *Call) name() string {
@@ -84,11 +96,11 @@ func (r *Report) listCalls(calls []*Call) string {
 	if others != nil {
 		lines = append(lines, "- "+r.describeGroup("other tools", others))
 	}
-	return strings.Join(append(lines, describeUnsent(calls)...), "\n")
+	return strings.Join(append(lines, r.describeUnsent(calls)...), "\n")
 }
 
-// describeUnsent counts the calls that were refused, with the first one's reason.
-func describeUnsent(calls []*Call) []string {
+// describeUnsent counts the calls that were refused, with the first one's reason unless the failure gives that.
+func (r *Report) describeUnsent(calls []*Call) []string {
 	var unsent []*Call
 	for _, call := range calls {
 		if !call.kept.sent {
@@ -98,15 +110,18 @@ func describeUnsent(calls []*Call) []string {
 	if unsent == nil {
 		return nil
 	}
-	line := fmt.Sprintf("Not sent: %s: %s", unsent[0].name(), oneLine(unsent[0].kept.value.payload))
+	line := "Not sent: " + unsent[0].name()
+	if reason := unsent[0].kept.value.payload; !strings.Contains(r.failure, strings.TrimSuffix(string(reason), "…")) {
+		line += " (" + oneLine(reason) + ")"
+	}
 	if len(unsent) > 1 {
-		line += fmt.Sprintf(" (and %d more calls)", len(unsent)-1)
+		line += fmt.Sprintf(", and %d more calls", len(unsent)-1)
 	}
 	return []string{line}
 }
 
 func (r *Report) describeCall(call *Call) string {
-	head := call.name() + " " + shorten(string(call.Args), maxShownArgs)
+	head := call.name() + " " + shorten(string(abridge(call.Args, maxShownValue)), maxShownArgs)
 	switch kept := call.kept; kept.value.form {
 	case FormError:
 		return head + " failed: " + oneLine(kept.value.payload)
