@@ -1,0 +1,123 @@
+// Package hostfile finds, reads and edits other programs' settings files. Its
+// main type is [File], which gives JSON, TOML, YAML and the front matter of
+// Markdown as one kind of tree, in which each [Node] knows its line.
+package hostfile
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/jsonc"
+)
+
+// maxDepth is the deepest nesting that is read.
+const maxDepth = 200
+
+var errTooDeep = fmt.Errorf("it nests deeper than %d levels", maxDepth)
+
+// A Format is the notation of a file.
+type Format string
+
+// The formats.
+const (
+	JSON     Format = "JSON" // with comments and trailing commas
+	TOML     Format = "TOML"
+	YAML     Format = "YAML"
+	Markdown Format = "Markdown" // only its front matter is read
+	Script   Format = "script"   // read as a list of lines
+	Plist    Format = "property list"
+)
+
+// FormatOf tells a file's format from its name.
+func FormatOf(path string) Format {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".toml":
+		return TOML
+	case ".yaml", ".yml", ".roomodes", ".kilocodemodes":
+		return YAML
+	case ".md":
+		return Markdown
+	case ".js", ".mjs", ".cjs", ".ts", ".sh", ".ps1", ".py":
+		return Script
+	case ".plist":
+		return Plist
+	}
+	return JSON
+}
+
+// A File is a settings file as it was read. It is never changed; see [File.With].
+type File struct {
+	Path   string
+	Format Format
+	Raw    []byte // nil if there is no such file
+	Root   *Node
+
+	text  string // in UTF-8
+	lines []string
+}
+
+// Open reads a file. One that does not exist is empty.
+func Open(path string) (*File, error) {
+	raw, err := config.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, raw)
+}
+
+// Parse reads raw as the content of the file at path.
+func Parse(path string, raw []byte) (*File, error) { return ParseAs(FormatOf(path), path, raw) }
+
+// ParseAs is Parse for a file whose name does not tell its format.
+func ParseAs(format Format, path string, raw []byte) (*File, error) {
+	if format == Plist {
+		return nil, fmt.Errorf("%s: phi cannot read a %s", path, format)
+	}
+	text, err := jsonc.Decode(raw)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	f := &File{Path: path, Format: format, Raw: raw, text: string(text)}
+	f.lines = strings.SplitAfter(f.text, "\n")
+	root, err := f.parse()
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be read as %s: %w", path, format, err)
+	}
+	f.Root = cmp.Or(root, &Node{Kind: Object, Line: 1})
+	f.Root.adopt(f)
+	return f, nil
+}
+
+// parse returns nil for a file with no content.
+func (f *File) parse() (*Node, error) {
+	switch f.Format {
+	case TOML:
+		return parseTOML(f.text)
+	case YAML:
+		return parseYAML(f.text)
+	case Markdown:
+		return parseFrontMatter(f.lines), nil
+	case Script:
+		return parseScript(f.lines), nil
+	}
+	return parseJSON(f.text)
+}
+
+func parseScript(lines []string) *Node {
+	root := &Node{Kind: List, Line: 1}
+	for i, line := range lines {
+		root.append(&Node{Kind: Text, Text: strings.TrimSpace(line), Line: i + 1})
+	}
+	return root
+}
+
+// newline returns the line ending that the file's author uses.
+func (f *File) newline() string {
+	if strings.Contains(f.text, "\r\n") {
+		return "\r\n"
+	}
+	return "\n"
+}

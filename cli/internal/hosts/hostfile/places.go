@@ -1,0 +1,148 @@
+package hostfile
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// maxFolderDepth is how many levels of folders "**" stands for.
+const maxFolderDepth = 5
+
+// Places say where to look for hosts' files.
+//
+// A template is a path that may hold * and /**/, and may start with:
+//
+//	~                    the home folder
+//	{VARIABLE:template}  a variable or, if it is not set, another template
+//	{app}                where desktop apps keep their settings on this system
+//	{config}             the same, but ~/.config on macOS too
+//	linux: darwin: windows:  a file that only that system has
+type Places struct {
+	Home string // the user's home folder
+	Dir  string // the working folder
+
+	System string // as runtime.GOOS names it; by default the one that phi runs on
+	Root   string // the folder that stands for the top of the file system; by default the real one
+}
+
+// OS returns the name of the operating system.
+func (at Places) OS() string { return cmp.Or(at.System, runtime.GOOS) }
+
+// Expand fills in the start of a template. It returns "" for a file of another system.
+func (at Places) Expand(template string) string {
+	for _, system := range []string{"linux", "darwin", "windows"} {
+		if rest, ok := strings.CutPrefix(template, system+":"); ok {
+			if system != at.OS() {
+				return ""
+			}
+			return filepath.Join(at.Root, at.Expand(rest))
+		}
+	}
+	if rest, ok := strings.CutPrefix(template, "~"); ok {
+		return filepath.Join(at.Home, rest)
+	}
+	if !strings.HasPrefix(template, "{") {
+		return filepath.Clean(template)
+	}
+	end := strings.LastIndexByte(template, '}')
+	return filepath.Join(at.folder(template[1:end]), template[end+1:])
+}
+
+// folder returns the value of what stands between a template's braces.
+func (at Places) folder(name string) string {
+	variable, fallback, isVariable := strings.Cut(name, ":")
+	switch {
+	case isVariable:
+		return at.variable(variable, fallback)
+	case at.OS() == "windows":
+		return at.variable("APPDATA", "~/AppData/Roaming")
+	case at.OS() == "darwin" && name == "app":
+		return at.Expand("~/Library/Application Support")
+	}
+	return at.variable("XDG_CONFIG_HOME", "~/.config")
+}
+
+func (at Places) variable(name, fallback string) string {
+	value := strings.TrimSpace(os.Getenv(name))
+	switch {
+	case value == "":
+		return at.Expand(fallback)
+	case filepath.IsAbs(value):
+		return value
+	}
+	return filepath.Join(at.Dir, value)
+}
+
+// Find returns the files that match a template.
+func (at Places) Find(template string) []string {
+	fixed := template
+	pattern := ""
+	if star := strings.IndexByte(template, '*'); star >= 0 {
+		slash := strings.LastIndexByte(template[:star], '/')
+		fixed = template[:slash]
+		pattern = template[slash+1:]
+	}
+	dir := at.Expand(fixed)
+	if dir == "" {
+		return nil
+	}
+	return FindIn(dir, pattern)
+}
+
+// FindIn returns the files under dir that match a pattern, or dir itself if it is a file and the pattern is empty.
+func FindIn(dir, pattern string) []string {
+	candidates := []string{pattern}
+	if strings.Contains(pattern, "*") {
+		candidates = glob(dir, pattern)
+	}
+	var files []string
+	for _, name := range candidates {
+		path := filepath.Join(dir, name)
+		info, err := os.Stat(path)
+		// A file in a folder that may not be read may exist, and its reader will say so.
+		if err == nil && !info.IsDir() || os.IsPermission(err) {
+			files = append(files, path)
+		}
+	}
+	return files
+}
+
+func glob(dir, pattern string) []string {
+	before, after, deep := strings.Cut(pattern, "**/")
+	if !deep {
+		matches, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are phi's own
+		return matches
+	}
+	var matches []string
+	for depth := range maxFolderDepth {
+		matches = append(matches, glob(dir, before+strings.Repeat("*/", depth)+after)...)
+	}
+	return matches
+}
+
+// Projects returns the working folder and those above it, short of the home folder.
+func (at Places) Projects() []string {
+	var dirs []string
+	home, _ := os.Stat(at.Home)
+	for dir := at.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && os.SameFile(info, home) {
+			break
+		}
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}
+
+// Nearest returns the nearest of the [Places.Projects] that has files which match a pattern, and those files.
+func (at Places) Nearest(pattern string) (root string, files []string) {
+	for _, dir := range at.Projects() {
+		if files := FindIn(dir, pattern); len(files) > 0 {
+			return dir, files
+		}
+	}
+	return "", nil
+}
