@@ -1,0 +1,113 @@
+package guards
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/phi/phi/cli/internal/hosts/hostfile"
+)
+
+// ClaudeCode is Claude Code.
+var ClaudeCode = &Dialect{
+	user: []folders{
+		{templates: []string{"{CLAUDE_CONFIG_DIR:~}"}, patterns: []string{".claude.json"}},
+		{
+			templates: []string{"{CLAUDE_CONFIG_DIR:~/.claude}"},
+			patterns: []string{
+				"settings.json", "settings.local.json", "agents/**/*.md", "commands/**/*.md", "skills/*/SKILL.md",
+				"plugins/cache/*/*/*/hooks/hooks.json", "plugins/cache/*/*/*/agents/*.md",
+			},
+		},
+	},
+	project: []string{
+		".claude/settings.json", ".claude/settings.local.json", ".claude/agents/**/*.md", ".claude/commands/**/*.md",
+		".claude/skills/*/SKILL.md",
+	},
+	managed: []folders{
+		{
+			templates: []string{
+				"linux:/etc/claude-code",
+				"darwin:/Library/Application Support/ClaudeCode",
+				"windows:{ProgramFiles:C:/Program Files}/ClaudeCode",
+			},
+			patterns: []string{
+				"managed-settings.json", "managed-settings.d/*.json", "managed-mcp.json", ".claude/agents/**/*.md",
+			},
+		},
+		{templates: []string{"{CLAUDE_CONFIG_DIR:~/.claude}"}, patterns: []string{"remote-settings.json"}},
+		{templates: []string{managedPreferences}, patterns: []string{"**/com.anthropic.claudecode.plist"}},
+	},
+	registry:            `SOFTWARE\Policies\ClaudeCode`,
+	prefixes:            []string{"mcp__%s__"},
+	ownTools:            claudeTools,
+	capitalizesOwnTools: true,
+	harmless: []string{
+		"env", "statusLine", "sandbox", "agent", "outputStyle", "attribution", "enabledPlugins", "pluginConfigs",
+		"*Marketplaces", "permissions.additionalDirectories", "skills", "memory", "argument-hint", "metadata",
+		"allowed-tools", "enabledMcpjsonServers", "enableAllProjectMcpServers", "allowAllClaudeAiMcps", // grants
+	},
+	read: readClaude,
+}
+
+// managedPreferences is where macOS keeps an administrator's profiles.
+const managedPreferences = "darwin:/Library/Managed Preferences"
+
+var claudeTools = []string{
+	"Agent", "AskUserQuestion", "Bash", "Edit", "EnterPlanMode", "ExitPlanMode", "Glob", "Grep", "LSP", "MultiEdit",
+	"NotebookEdit", "PowerShell", "Read", "Skill", "Task", "TodoWrite", "WebFetch", "WebSearch", "Write",
+}
+
+func readClaude(r *reader, s source) {
+	switch filepath.Base(s.Path) {
+	case ".claude.json":
+		readClaudeState(r, s)
+	case "managed-mcp.json":
+		r.holdEach(s, r.servers, Hold{Why: "the host runs only the servers in " + s.Path})
+	default:
+		readClaudeSettings(r, s, s.Root)
+	}
+}
+
+func readClaudeSettings(r *reader, s source, settings *hostfile.Node) {
+	r.permissionLists(s, settings.Get("permissions"))
+	shared := r.where(func(t *server) bool { return t.Scope.Shared() })
+	r.turnOffListed(s, settings.Get("disabledMcpjsonServers"), shared)
+}
+
+// readClaudeState reads ~/.claude.json, most of which is history and caches.
+func readClaudeState(r *reader, s source) {
+	setAsideRecords(r, s.Root)
+	readClaudeSettings(r, s, s.Root)
+	here := r.at.Projects()
+	projects := s.Root.Get("projects")
+	r.setAside(projects) // each is swept apart, for the servers that it concerns
+	for _, project := range projects.Items() {
+		root := filepath.FromSlash(project.Key)
+		local := source{File: s.File, scope: Scope{Root: root, Private: true}}
+		if !slices.Contains(here, root) {
+			local.foreign = otherRule
+			r.addOtherProject(root)
+		}
+		setAsideRecords(r, project)
+		r.setAside(project.Get("mcpServers"), project.Get("allowedTools"), project.Get("mcpContextUris"))
+		r.setAside(project.Get("enabledMcpServers"), project.Get("enabledMcpjsonServers"))
+		r.setAside(project.Get("enableAllProjectMcpServers"))
+		r.turnOffListed(local, project.Get("disabledMcpServers"), r.servers)
+		readClaudeSettings(r, local, project)
+		for _, setting := range project.Children {
+			r.sweepValue(local, setting, topic{})
+		}
+	}
+}
+
+// setAsideRecords leaves for the sweep only those members of Claude Code's state that sound like settings.
+func setAsideRecords(r *reader, state *hostfile.Node) {
+	for _, member := range state.Items() {
+		key := strings.ToLower(member.Key)
+		isRecord := containsAny(key, "cache", "usage", "history", "noticed", "seen") || strings.HasPrefix(key, "last")
+		if isRecord || !soundsRestrictive(key) && !containsAny(key, "hook", "rule") {
+			r.setAside(member)
+		}
+	}
+}

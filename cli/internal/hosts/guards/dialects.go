@@ -1,0 +1,231 @@
+package guards
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/phi/phi/cli/internal/hosts/hostfile"
+)
+
+// A Dialect is where one host keeps its settings, and how it words them.
+type Dialect struct {
+	// Its files, beside those that hold servers.
+	user     []folders
+	project  []string // patterns under a project's folder; ".local." in a name makes the file private
+	managed  []folders
+	registry string // a key under which Windows has managed settings
+
+	prefixes []string // how the names of a server's tools start, with %s for the server; the usual form first
+	ownTools []string
+
+	capitalizesOwnTools bool     // and no others, so a new one is known by its capital
+	pluginHooks         []string // the events by which a plug-in's code sees tools' calls
+	harmless            []string // globs over dotted keys, for settings that restrict no server
+
+	// read takes in the settings of one file that phi understands.
+	read func(*reader, source)
+}
+
+// Generic is for a host of which phi knows no settings. The files with its servers are still swept.
+var Generic = &Dialect{
+	prefixes: []string{"mcp__%s__"},
+	harmless: []string{"inputs"},
+	read:     readPermissionLists,
+}
+
+func readPermissionLists(r *reader, s source) { r.permissionLists(s, s.Root.Get("permissions")) }
+
+// Fred has hooks and lists of rules in Claude Code's form.
+var Fred = &Dialect{
+	user:     []folders{{templates: []string{"~/.dsc"}, patterns: fredFiles}},
+	project:  []string{".dsc/settings*.json", ".dsc/hooks.json", ".dsc/agents/**/*.md"},
+	prefixes: []string{"mcp__%s__"},
+	ownTools: []string{
+		"bash", "read_file", "write_file", "edit_file", "multi_edit", "list_dir", "grep", "glob", "web_fetch",
+		"web_search", "Bash", "Read", "Write", "Edit",
+	},
+	capitalizesOwnTools: true,
+	harmless:            []string{"env"},
+	read:                readPermissionLists,
+}
+
+var fredFiles = []string{"settings*.json", "hooks.json", "agents/**/*.md"}
+
+// Cursor is the editor and its command-line agent.
+var Cursor = &Dialect{
+	user: []folders{{
+		templates: []string{"~/.cursor"},
+		patterns:  []string{"cli-config.json", "permissions.json", "hooks.json", "agents/**/*.md"},
+	}},
+	project: []string{".cursor/cli.json", ".cursor/permissions.json", ".cursor/hooks.json", ".cursor/agents/**/*.md"},
+	managed: []folders{{
+		templates: []string{
+			"linux:/etc/cursor",
+			"darwin:/Library/Application Support/Cursor",
+			"windows:{ProgramData:C:/ProgramData}/Cursor",
+		},
+		patterns: []string{"hooks.json"},
+	}},
+	prefixes: []string{"%s:"},
+	ownTools: []string{"Shell", "Read", "Write", "Edit", "Grep", "Glob", "Delete", "Task", "WebFetch", "WebSearch"},
+	harmless: []string{"mcpAllowlist", "terminalAllowlist", "authInfo", "editor"}, // those lists only spare questions
+	read:     readPermissionLists,
+}
+
+// VSCode is Visual Studio Code with Copilot.
+var VSCode = &Dialect{
+	user: []folders{
+		{templates: []string{"{app}/Code/User"}, patterns: []string{"settings.json", "prompts/*.md"}},
+		{templates: []string{"{COPILOT_HOME:~/.copilot}"}, patterns: []string{"agents/**/*.md", "hooks/*.json"}},
+	},
+	project: []string{
+		".vscode/settings.json", ".github/agents/**/*.md", ".github/chatmodes/*.md", ".github/prompts/*.md",
+		".github/hooks/*.json",
+	},
+	managed:             []folders{{templates: []string{"linux:/etc/vscode"}, patterns: []string{"policy.json"}}},
+	prefixes:            []string{"%s/", "mcp_%s_"},
+	ownTools:            []string{"runInTerminal", "runTask", "editFiles", "createFile", "fetch", "bash", "edit"},
+	capitalizesOwnTools: true,
+	harmless: []string{
+		"inputs", "sandbox", "chat.tools.terminal*", "chat.tools.urls*", "chat.tools.edits*", "chat.tools.*autoApprove",
+		"chat.mcp.discovery*", "chat.mcp.gallery*", "chat.mcp.assisted*", "chat.mcp.apps*", "chat.mcp.serverSampling",
+		"github.copilot.enable", "github.copilot.chat.githubMcpServer*", "chat.*Locations",
+	},
+	read: func(r *reader, s source) {
+		if filepath.Base(s.Path) == "settings.json" { // most of which is for the editor and its extensions
+			for _, member := range s.Root.Children {
+				section, _, _ := strings.Cut(member.Key, ".")
+				if section != "chat" && section != "mcp" && !strings.HasPrefix(member.Key, "github.copilot") {
+					r.setAside(member)
+				}
+			}
+		}
+	},
+}
+
+// Windsurf is the editor and its plug-ins.
+var Windsurf = &Dialect{
+	user:    []folders{{templates: []string{"~/.codeium/windsurf", "~/.codeium"}, patterns: []string{"hooks.json"}}},
+	project: []string{".windsurf/hooks.json"},
+	managed: []folders{{
+		templates: []string{
+			"linux:/etc/windsurf",
+			"darwin:/Library/Application Support/Windsurf",
+			"windows:{ProgramData:C:/ProgramData}/Windsurf",
+		},
+		patterns: []string{"hooks.json"},
+	}},
+	prefixes: []string{"mcp__%s__"},
+}
+
+// Cline's hooks are programs that are named for their events.
+var Cline = &Dialect{
+	user: []folders{
+		{templates: []string{"~/Documents/Cline"}, patterns: []string{"Hooks/*"}},
+		{templates: []string{"{CLINE_DIR:~/.cline}"}, patterns: []string{"hooks/*", "agents/*.y*ml"}},
+		{
+			templates: []string{"{CLINE_DATA_DIR:{CLINE_DIR:~/.cline}/data}"},
+			patterns:  []string{"settings/global-settings.json"},
+		},
+	},
+	project:  []string{".clinerules/hooks/*", ".cline/hooks/*", ".cline/agents/*.y*ml"},
+	prefixes: []string{"%s__"},
+	ownTools: []string{"read_files", "search_codebase", "run_commands", "fetch_web_content", "apply_patch", "editor"},
+}
+
+// Roo is Roo Code, whose modes may restrict servers.
+var Roo = &Dialect{
+	user: []folders{{
+		templates: []string{"{app}/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings"},
+		patterns:  []string{"custom_modes.yaml"},
+	}},
+	project:  []string{".roomodes"},
+	prefixes: []string{"mcp--%s--"},
+	harmless: []string{"customModes.slug", "customModes.name"},
+}
+
+// Kiro is the editor and its command-line agent.
+var Kiro = &Dialect{
+	user: []folders{{
+		templates: []string{"~/.kiro"},
+		patterns:  []string{"agents/*.json", "agents/*.md", "hooks/*.json", "settings/permissions.*"},
+	}},
+	project: []string{
+		".kiro/agents/*.json", ".kiro/agents/*.md", ".kiro/hooks/*.json", ".kiro/hooks/*.hook",
+		".kiro/settings/permissions.*",
+	},
+	prefixes: []string{"@%s/", "%s/"},
+	ownTools: []string{"read", "write", "shell", "web", "spec", "fs_read", "fs_write", "execute_bash", "use_aws"},
+	harmless: []string{"allowedTools", "resources"}, // the first only spares questions
+}
+
+// Continue is the editors' extension and its command-line agent.
+var Continue = &Dialect{
+	user: []folders{{
+		templates: []string{"{CONTINUE_GLOBAL_DIR:~/.continue}"},
+		patterns:  []string{"permissions.yaml", "settings.json", "agents/*.md", "agents/*.y*ml"},
+	}},
+	project:             []string{".continue/settings*.json", ".continue/agents/*.md", ".continue/agents/*.y*ml"},
+	prefixes:            []string{"%s_"},
+	capitalizesOwnTools: true,
+	harmless:            []string{"models", "context", "docs", "prompts", "rules", "data"},
+	read: func(r *reader, s source) {
+		if filepath.Base(s.Path) != "permissions.yaml" {
+			return
+		}
+		r.setAside(s.Root.Get(Allow))
+		for _, item := range append(s.Root.Get(Ask).List(), s.Root.Get("exclude").List()...) {
+			r.holdEach(s, r.mayHaveTool(item.Text), Hold{Why: couldApply, Setting: item}) // a tool by its bare name
+		}
+	},
+}
+
+// WrongStack keeps trust rules by project. They are taken as the user's own.
+var WrongStack = &Dialect{
+	user: []folders{{
+		templates: []string{"{WRONGSTACK_HOME:~/.wrongstack}"},
+		patterns:  []string{"config.json", "trust.json", "projects/*/trust.json", "projects/*/config.local.json"},
+	}},
+	project:             []string{".wrongstack/config.json"},
+	prefixes:            []string{"mcp__%s__"},
+	ownTools:            []string{"bash", "exec", "read", "write", "edit", "patch", "grep", "glob", "fetch", "git"},
+	capitalizesOwnTools: true,
+	harmless:            []string{"provider", "providers", "activeProfile", "features", "fallbackModels", "sync"},
+	read:                readWrongStack,
+}
+
+func readWrongStack(r *reader, s source) {
+	rules := s.Root.Get("trust")
+	if filepath.Base(s.Path) == "trust.json" {
+		rules = s.Root
+	}
+	for _, trust := range rules.Items() {
+		rule := hostRule{pattern: trust.Key, setting: trust}
+		denied := trust.Get("deny")
+		switch {
+		case denied.Value() == "true" || denied.Entry("*") != nil:
+			rule.list = Deny
+		case len(denied.Items()) > 0 || denied.Is(hostfile.Text):
+			rule.list = Deny
+			rule.condition = argumentRule
+		case !hasOnly(trust, "deny", "allow", "auto"): // a decision that phi does not know
+		case trust.Get("auto").Value() == "true":
+			rule.list = Allow
+		default:
+			r.setAside(trust)
+			continue
+		}
+		r.rule(s, rule)
+	}
+}
+
+// hasOnly reports whether a value is an object with no members but these.
+func hasOnly(object *hostfile.Node, keys ...string) bool {
+	for _, member := range object.Items() {
+		if !slices.Contains(keys, member.Key) {
+			return false
+		}
+	}
+	return object.Is(hostfile.Object)
+}

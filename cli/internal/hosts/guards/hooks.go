@@ -1,0 +1,79 @@
+package guards
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/phi/phi/cli/internal/hosts/hostfile"
+)
+
+// A hook that sees every tool would still run behind phi, but for mcp_call and
+// with other arguments, so it would miss whatever it looks for.
+const hookApplies = "a hook may apply to its tools, and would see only phi's"
+
+// isToolEvent reports whether the hooks of an event are told about tools' calls.
+func isToolEvent(event string) bool {
+	return containsAny(strings.ToLower(event), "tool", "mcp", "permission")
+}
+
+// isHookProgram reports whether a file is a program that is named for its event, as Cline's hooks are.
+func isHookProgram(path string) bool {
+	inHooks := strings.EqualFold(filepath.Base(filepath.Dir(path)), "hooks")
+	return inHooks && !containsAny(filepath.Ext(path), ".json", ".hook")
+}
+
+// hooks reads a file's hooks, which most hosts keep in about the same form.
+func (r *reader) hooks(s source) {
+	if s.Format == hostfile.Script {
+		r.program(s)
+		return
+	}
+	hooks := s.Root.Get("hooks")
+	if s.Root.Get("when", "type") != nil { // a file that is one hook, as Kiro has them
+		r.hook(s, s.Root.Get("when", "type").Value(), s.Root.Get("when"))
+	}
+	for _, member := range hooks.Items() {
+		if hooks.Is(hostfile.List) {
+			r.hook(s, cmp.Or(member.Get("event").Value(), member.Get("trigger").Value(), "tool"), member)
+			continue
+		}
+		for _, hook := range member.List() {
+			r.hook(s, member.Key, hook)
+		}
+	}
+}
+
+// hook reads one hook, or a group of them with one matcher.
+func (r *reader) hook(s source, event string, hook *hostfile.Node) {
+	r.unrelated[hook] = true // its command may still name a server
+	if hook.Get("enabled").Value() == "false" {
+		return
+	}
+	matchers := cmp.Or(hook.Get("matcher"), hook.Get("toolTypes"))
+	r.setAside(matchers)
+	hold := Hold{Why: hookApplies, Setting: cmp.Or(matchers, hook)}
+	matcher := strings.Join(matchers.Words(), "|")
+	switch {
+	case strings.Contains(strings.ToLower(event), "elicitation"): // its matcher is for servers' names
+		expression, err := regexp.Compile(strings.ReplaceAll(matcher, ",", "|"))
+		r.holdEach(s, r.where(func(t *server) bool { return err != nil || expression.MatchString(t.Name) }), hold)
+	case isToolEvent(event) || strings.Contains(matcher, "mcp_"):
+		r.holdEach(s, r.matchedBy(matcher), hold)
+	}
+}
+
+// program reads a hook or a plug-in that is code, of which phi can tell only whether it sees tools' calls.
+func (r *reader) program(s source) {
+	r.unrelated[s.Root] = true
+	if isHookProgram(s.Path) && isToolEvent(filepath.Base(s.Path)) {
+		r.holdEach(s, r.servers, Hold{Why: hookApplies + " (" + s.Path + ")"})
+	}
+	for _, line := range s.Root.Children {
+		if containsAny(line.Text, r.dialect.pluginHooks...) {
+			r.holdEach(s, r.servers, Hold{Why: hookApplies, Setting: line})
+			return
+		}
+	}
+}

@@ -1,0 +1,5 @@
+//go:build !windows
+
+package guards
+
+func registrySettings(string) map[string]string { return nil }
