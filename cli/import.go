@@ -12,24 +12,36 @@ import (
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/search"
 	"github.com/phi/phi/cli/internal/hosts"
-	"github.com/phi/phi/cli/internal/terminal"
 )
 
 func hostsHelp() string { return "Hosts: " + strings.Join(hosts.Names(), ", ") + "." }
 
 func dryRunFlag() cli.Flag { return boolFlag("dry-run", "show the plan, and change nothing") }
 
+func forceFlag() cli.Flag {
+	return listFlag("force", "move the server `NAME`, though the host restricts it in a way that phi cannot")
+}
+
 func importCommand() command {
 	return command{
-		name: "import", args: "[HOST | FILE]", summary: "Copy servers from other hosts into phi's config", run: importServers, maxArgs: 1,
-		help:     "With no argument, from every host that is found. The hosts' own files are only read.\n" + hostsHelp(),
+		name:     "import",
+		args:     "[HOST | FILE]",
+		summary:  "Copy servers from other hosts into phi's config",
+		help:     "With no argument, from every host that is found. Their own files are only read.\n" + hostsHelp(),
 		examples: []string{"import", "import .vscode/mcp.json"},
-		flags:    []cli.Flag{configFlag(), jsonFlag(), dryRunFlag(), yesFlag("trust the servers of a project's FILE without asking")},
+		maxArgs:  1,
+		flags: []cli.Flag{
+			configFlag(), jsonFlag(), dryRunFlag(), forceFlag(),
+			yesFlag("trust the servers of a project's FILE without asking"),
+		},
+		run: importServers,
 	}
 }
 
-func (s *session) places() hosts.Places {
-	return hosts.Places{Home: filepath.Dir(s.source.Home), Dir: s.source.Dir}
+type imported struct {
+	Servers []*hosts.Move `json:"servers"`
+	Notes   []string      `json:"notes,omitzero"`
+	DryRun  bool          `json:"dryRun"`
 }
 
 func findHost(name string) (*hosts.Host, error) {
@@ -39,124 +51,129 @@ func findHost(name string) (*hosts.Host, error) {
 	return nil, usageError("no host %q.%s %s", name, search.Suggest(name, hosts.Names()), hostsHelp())
 }
 
+func (s *session) planRequest() hosts.Request {
+	return hosts.Request{Source: s.source, Force: s.StringSlice("force"), CanAsk: s.interactive()}
+}
+
 func importServers(s *session) error {
-	from, file := hosts.All, ""
-	if name := s.arg(); name != "" {
-		h, err := findHost(name)
-		if _, statErr := os.Stat(name); err != nil && (statErr == nil || strings.ContainsAny(name, `./\`)) {
-			file, _ = filepath.Abs(name)
-			h, err = hosts.Recognize(s.places(), file)
-		}
-		if err != nil {
-			return usageError("%v", err)
-		}
-		from = []*hosts.Host{h}
+	request := s.planRequest()
+	from, err := hostsToImport(s, &request)
+	if err != nil {
+		return err
 	}
-	moves, failures := []*hosts.Move{}, error(nil)
+	if err := checkForced(from, request); err != nil {
+		return err
+	}
+	result := imported{Servers: []*hosts.Move{}, DryRun: s.Bool("dry-run")}
+	var unreadable error
 	for _, h := range from {
-		plan, err := h.Plan(s.places(), s.source, file, false)
+		plan, err := h.Plan(request)
 		if err != nil {
-			failures = errors.Join(failures, err) // the other hosts go ahead
+			unreadable = errors.Join(unreadable, err) // the other hosts go ahead
 			continue
 		}
-		if !s.Bool("dry-run") {
-			if err := carryOut(s, plan, file != ""); err != nil {
+		if !result.DryRun {
+			plan, err = carryOutImport(s, plan)
+			if err != nil {
 				return err
 			}
 		}
-		moves = append(moves, plan.Moves...)
+		result.Servers = append(result.Servers, plan.Moves...)
+		result.Notes = append(result.Notes, plan.Notes...)
 	}
-	report(s, struct {
-		Servers []*hosts.Move `json:"servers"`
-		DryRun  bool          `json:"dryRun"`
-	}{moves, s.Bool("dry-run")}, func() {
-		if printMoves(s.out, moves); len(moves) == 0 && failures == nil {
+	report(s, result, func() {
+		printPlan(s.out, result.Servers, result.Notes)
+		if len(result.Servers) == 0 && unreadable == nil {
 			s.out.Line("No servers were found.")
 		}
 	})
-	if s.Bool("dry-run") {
+	if result.DryRun {
 		s.err.Line("This was a dry run; nothing was changed.")
 	} else {
-		remindOfTrust(s, moves)
+		remindOfTrust(s, result.Servers)
 	}
-	if failures != nil {
-		return usageError("%v", failures)
+	if unreadable != nil {
+		return usageError("%v", unreadable)
 	}
 	return nil
 }
 
-// carryOut imports. If the user named a project's file, it offers to trust the
-// result, provided that holds nothing else which is not trusted already.
-func carryOut(s *session, plan *hosts.Plan, named bool) error {
-	if !named || len(plan.Moves) == 0 || !plan.Moves[0].Project {
-		return plan.Import(s.ctx)
+// hostsToImport returns the hosts that the argument stands for. If that is a file, it puts it in the request.
+func hostsToImport(s *session, request *hosts.Request) ([]*hosts.Host, error) {
+	name := s.arg()
+	if name == "" {
+		return hosts.All, nil
 	}
-	path := plan.Moves[0].To
+	h, notAHost := findHost(name)
+	if notAHost == nil {
+		return []*hosts.Host{h}, nil
+	}
+	if _, err := os.Stat(name); err != nil && !strings.ContainsAny(name, `./\`) {
+		return nil, notAHost
+	}
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return nil, err
+	}
+	h, err = hosts.Recognize(s.source, path)
+	if err != nil {
+		return nil, usageError("%v", err)
+	}
+	request.File = path
+	return []*hosts.Host{h}, nil
+}
+
+// carryOutImport returns the plan as it was carried out. If the user named a
+// project's file, it offers to trust the result, provided that holds nothing
+// else which is not trusted already.
+func carryOutImport(s *session, plan *hosts.Plan) (*hosts.Plan, error) {
+	plan, err := askQuestions(s, plan)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(plan.Moves, goesToProject)
+	if plan.File == "" || i < 0 {
+		return plan, plan.Import(s.ctx)
+	}
+	path := plan.Moves[i].To
 	there := config.Source{Home: s.source.Home, Dir: filepath.Dir(filepath.Dir(path))}
 	before := there.Load().Project
+	wasUntrusted := before != nil && before.Path == path && !before.Trusted
 	if err := plan.Import(s.ctx); err != nil {
-		return err
+		return nil, err
 	}
-	p := there.Load().Project
-	if p == nil || p.Path != path || p.Trusted || !s.interactive() && !s.Bool("yes") {
-		return nil
+	project := there.Load().Project
+	needsTrust := project != nil && project.Path == path && !project.Trusted
+	canConfirm := s.interactive() || s.Bool("yes")
+	if !needsTrust || !canConfirm || wasUntrusted && !holdsOnly(project, plan.Moved()) {
+		return plan, nil
 	}
-	if before != nil && before.Path == path && !before.Trusted && !onlyFrom(plan.Moves, p) {
-		return nil
-	}
-	return offerTrust(s, p)
+	return plan, offerTrust(s, project)
 }
 
-func onlyFrom(moves []*hosts.Move, p *config.Project) bool {
-	moved := map[string]bool{}
+func goesToProject(m *hosts.Move) bool { return m.Moves() && m.Project && !m.Local }
+
+// holdsOnly reports whether all that takes trust in a project's file came from the moves.
+func holdsOnly(project *config.Project, moves []*hosts.Move) bool {
+	servers := map[string]bool{}
+	rules := map[string]bool{}
 	for _, m := range moves {
-		moved[m.Name] = m.Outcome != hosts.Stays
-		for _, r := range m.Rules {
-			moved[r.Rule] = true
+		servers[m.Name] = true
+		for _, rule := range m.Rules {
+			rules[rule.Rule] = true
 		}
 	}
-	return len(p.Hooks) == 0 && p.Permissions.Default == "" &&
-		!slices.ContainsFunc(p.Servers, func(s *config.Server) bool { return !moved[s.Name] }) &&
-		!slices.ContainsFunc(p.Permissions.Allow, func(rule string) bool { return !moved[rule] })
-}
-
-func printMoves(to *terminal.Output, moves []*hosts.Move) {
-	for len(moves) > 0 {
-		first := moves[0]
-		to.Line("%s: %s → %s", first.Host, first.From, first.To)
-		var rows []terminal.Row
-		for ; len(moves) > 0 && moves[0].From == first.From && moves[0].To == first.To; moves = moves[1:] {
-			m := moves[0]
-			row := terminal.Row{terminal.Green.Cell("  +"), terminal.Plain.Cell(m.Name), terminal.Faint.Cell(describeMove(m))}
-			switch m.Outcome {
-			case hosts.Present:
-				row[0], row[2].Text = terminal.Faint.Cell("  ="), "phi has it already"
-			case hosts.Stays:
-				row[0], row[2] = terminal.Yellow.Cell("  !"), terminal.Plain.Cell("stays where it is: "+m.Reason)
-			}
-			rows = append(rows, row)
-		}
-		to.Table(rows)
-	}
-}
-
-func describeMove(m *hosts.Move) string {
-	server := m.Server()
-	parts := []string{target(server.Process)}
-	if server.Disabled {
-		parts = append(parts, "disabled")
-	}
-	if server.Permission != "" {
-		parts = append(parts, string(server.Permission))
-	}
-	for _, r := range m.Rules {
-		parts = append(parts, r.List+" "+r.Rule)
-	}
-	return strings.Join(parts, "; ")
+	otherServers := slices.ContainsFunc(project.Servers, func(s *config.Server) bool { return !servers[s.Name] })
+	otherGrants := slices.ContainsFunc(project.Permissions.Allow, func(rule string) bool { return !rules[rule] })
+	otherSettings := len(project.Hooks) > 0 || project.Permissions.Default != "" || project.EnvFile != ""
+	return !otherServers && !otherGrants && !otherSettings
 }
 
 func remindOfTrust(s *session, moves []*hosts.Move) {
-	if p := s.source.Load().Project; p != nil && !p.Trusted && slices.ContainsFunc(moves, func(m *hosts.Move) bool { return m.Project && m.Outcome != hosts.Stays }) {
-		s.err.Line("The project's servers are untrusted until you review them with `phi mcp trust`. Check %s for secrets before you commit it.", p.Path)
+	if !slices.ContainsFunc(moves, goesToProject) {
+		return
+	}
+	if project := s.source.Load().Project; project != nil && !project.Trusted {
+		printProse(s.err, "The project's servers are untrusted until you review them with `phi mcp trust`.")
 	}
 }

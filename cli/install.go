@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,10 +18,19 @@ import (
 
 func installCommand() command {
 	return command{
-		name: "install", args: "HOST", summary: "Put a host's servers behind phi", run: install, minArgs: 1, maxArgs: 1,
-		help:     "It imports them, backs up the host's files, and replaces their entries by one for phi.\n" + hostsHelp(),
-		examples: []string{"install claude-code --dry-run", "install cursor"},
-		flags:    []cli.Flag{configFlag(), jsonFlag(), dryRunFlag(), yesFlag("carry out the plan without asking; it never trusts a project")},
+		name:    "install",
+		args:    "HOST",
+		summary: "Put a host's servers behind phi",
+		help: "It imports them, backs up the host's files, and replaces their entries by one for phi.\n" +
+			"A server that the host restricts in a way that phi cannot stays where it is.\n" + hostsHelp(),
+		examples: []string{"install claude-code --dry-run", "install cursor", "install codex --force github"},
+		minArgs:  1,
+		maxArgs:  1,
+		flags: []cli.Flag{
+			configFlag(), jsonFlag(), dryRunFlag(), forceFlag(),
+			yesFlag("carry out the plan without asking; it never trusts a project"),
+		},
+		run: install,
 	}
 }
 
@@ -32,19 +43,18 @@ type installation struct {
 	Saving  *saving       `json:"saving,omitzero"`
 }
 
-// lastingPath returns the path at which a host will find phi after an upgrade:
-// the link on PATH, if that leads here.
-func lastingPath() (string, error) {
-	path := executable()
-	if strings.Contains(filepath.ToSlash(path), "/go-build") { // where go run keeps its programs
-		return "", usageError("this phi is a temporary one from `go run`; run `go install .`, and then `phi mcp install`")
+func newInstallation(plan *hosts.Plan, edits []*hosts.Edit) installation {
+	result := installation{
+		Servers: append([]*hosts.Move{}, plan.Moves...),
+		Files:   edits,
+		Notes:   append([]string{}, plan.Notes...),
 	}
-	self, err := os.Stat(path)
-	link, _ := exec.LookPath("phi")
-	if linked, _ := os.Stat(link); err == nil && filepath.IsAbs(link) && os.SameFile(self, linked) {
-		return link, nil
+	isShared := func(e *hosts.Edit) bool { return e.Shared }
+	if _, err := exec.LookPath("phi"); err != nil && slices.ContainsFunc(edits, isShared) {
+		result.Notes = append(result.Notes, "phi is not on your PATH. Put it there: "+
+			"a project's file is shared, so its entry runs `phi` and has no path of this machine.")
 	}
-	return path, err
+	return result
 }
 
 func install(s *session) error {
@@ -56,7 +66,12 @@ func install(s *session) error {
 	if err != nil {
 		return err
 	}
-	plan, err := h.Plan(s.places(), s.source, "", true)
+	request := s.planRequest()
+	request.Installing = true
+	if err := checkForced([]*hosts.Host{h}, request); err != nil {
+		return err
+	}
+	plan, err := h.Plan(request)
 	if err != nil {
 		return usageError("%v", err)
 	}
@@ -64,19 +79,15 @@ func install(s *session) error {
 	if err != nil {
 		return err
 	}
-	done := installation{Servers: append([]*hosts.Move{}, plan.Moves...), Files: edits, Notes: append([]string{}, plan.Notes...), DryRun: s.Bool("dry-run")}
-	to := s.textOut()
-	printMoves(to, plan.Moves)
-	for _, note := range plan.Notes {
-		to.Line("%s", note)
-	}
-	for _, e := range edits {
-		to.Line("%s gets one entry for phi (%s) in place of those moved.", e.File, phi)
-	}
-	if len(edits) == 0 || done.DryRun {
-		report(s, done, func() {
-			if len(edits) == 0 {
+	planned := newInstallation(plan, edits)
+	planned.DryRun = s.Bool("dry-run")
+	printInstallPlan(s, planned, phi)
+	if len(edits) == 0 || planned.DryRun {
+		report(s, planned, func() {
+			if len(edits) == 0 && len(plan.Moves) == 0 {
 				s.out.Line("phi is installed in %s already.", h.Name)
+			} else if len(edits) == 0 {
+				s.out.Line("%s has an entry for phi already, and %s.", h.Name, staying(plan))
 			}
 			s.err.Line("Nothing was changed.")
 		})
@@ -85,43 +96,126 @@ func install(s *session) error {
 	if err := s.confirmOrFail("Go ahead?"); err != nil {
 		return err
 	}
-	if done.Files, err = plan.Install(s.ctx, phi); err != nil {
-		return err
-	}
-	for _, e := range done.Files {
-		if e.Backup != "" {
-			to.Line("Backed up %s to %s", e.File, e.Backup)
-		}
-	}
-	return conclude(s, h, done)
+	return carryOutInstall(s, plan, phi)
 }
 
-// conclude checks the moved servers, and shows the saving.
-func conclude(s *session, h *hosts.Host, done installation) error {
-	moved := func(entry *config.Server) bool {
-		return slices.ContainsFunc(done.Servers, func(m *hosts.Move) bool {
-			return m.Outcome != hosts.Stays && m.Name == entry.Name && m.To == entry.File
-		})
+// lastingPath returns the path at which a host will find phi after an upgrade:
+// the link on PATH, if that leads here.
+func lastingPath() (string, error) {
+	path := executable()
+	if strings.Contains(filepath.ToSlash(path), "/go-build") { // where go run keeps its programs
+		return "", usageError("`go run` made a temporary phi; run `go install .`, and then `phi mcp install`")
 	}
+	self, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	link, _ := exec.LookPath("phi")
+	if linked, _ := os.Stat(link); filepath.IsAbs(link) && os.SameFile(self, linked) {
+		return link, nil
+	}
+	return path, nil
+}
+
+func printInstallPlan(s *session, planned installation, phi string) {
+	out := s.textOut()
+	printPlan(out, planned.Servers, planned.Notes)
+	for _, e := range planned.Files {
+		switch {
+		case !e.HasEntry():
+			out.Line("%s is edited too.", e.File)
+		case e.Shared:
+			out.Line("%s gets one entry for phi (from the PATH) in place of those moved.", e.File)
+		default:
+			out.Line("%s gets one entry for phi (%s) in place of those moved.", e.File, phi)
+		}
+	}
+}
+
+func carryOutInstall(s *session, plan *hosts.Plan, phi string) error {
+	plan, err := askQuestions(s, plan)
+	if err != nil {
+		return err
+	}
+	edits, err := plan.Install(s.ctx, phi)
+	if err != nil {
+		return err
+	}
+	for _, e := range edits {
+		if e.Backup != "" {
+			s.textOut().Line("Backed up %s to %s", e.File, e.Backup)
+		}
+	}
+	result := newInstallation(plan, edits)
+	if err := checkMoved(s, plan, &result); err != nil {
+		return err
+	}
+	report(s, result, func() {
+		printChecks(s, result.Checks)
+		if result.Saving != nil && result.Saving.Direct > 0 {
+			s.out.Line("%s", result.Saving)
+		}
+		printProse(s.out, fmt.Sprintf("%s Restart %s to use phi; `phi mcp uninstall %[2]s` undoes this.",
+			installOutcome(plan), plan.Host.Name))
+	})
+	remindOfTrust(s, result.Servers)
+	return nil
+}
+
+// checkMoved starts each moved server once, and measures the saving.
+func checkMoved(s *session, plan *hosts.Plan, result *installation) error {
 	c := s.source.Load()
-	if s.interactive() && !s.Bool("yes") && slices.ContainsFunc(c.Servers, func(entry *config.Server) bool { return entry.Untrusted && moved(entry) }) {
+	needsTrust := slices.ContainsFunc(movedServers(c, plan), func(entry *config.Server) bool { return entry.Untrusted })
+	if needsTrust && s.interactive() && !s.Bool("yes") {
 		if err := offerTrust(s, c.Project); err != nil {
 			return err
 		}
 		c = s.source.Load()
 	}
-	entries := slices.DeleteFunc(slices.Clone(c.Servers), func(entry *config.Server) bool { return !moved(entry) })
-	if g, err := s.gateway(gateway.Options{}); err == nil && len(entries) > 0 {
-		servers := s.openServers(c)
-		done.Checks = checkServers(s, servers, entries)
-		done.Saving = new(measureSaving(s, g, servers, entries))
+	entries := movedServers(c, plan)
+	if len(entries) == 0 {
+		return nil
 	}
-	report(s, done, func() {
-		if printChecks(s, done.Checks); done.Saving != nil && done.Saving.Direct > 0 {
-			s.out.Line("%s", done.Saving)
-		}
-		s.out.Line("Installed. Restart %s to use it; `phi mcp uninstall %[1]s` undoes it.", h.Name)
-	})
-	remindOfTrust(s, done.Servers)
+	g, err := s.gateway(gateway.Options{})
+	if err != nil {
+		s.err.Line("The servers were not checked: %v", err)
+		return nil
+	}
+	servers := s.openServers(c)
+	result.Checks = checkServers(s, servers, entries)
+	result.Saving = new(measureSaving(s, g, servers, entries))
 	return nil
+}
+
+func movedServers(c *config.Config, plan *hosts.Plan) []*config.Server {
+	var entries []*config.Server
+	for _, m := range plan.Moved() {
+		if entry := c.Server(m.Name); entry != nil && entry.File == m.To && !slices.Contains(entries, entry) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// installOutcome says "Installed" only if all of the host's servers are behind phi.
+func installOutcome(plan *hosts.Plan) string {
+	switch moved := len(plan.Moved()); moved {
+	case len(plan.Moves):
+		return "Installed."
+	case 0:
+		return "No server was moved, and " + staying(plan) + "."
+	default:
+		return fmt.Sprintf("Moved %d of %d servers, and %s.", moved, len(plan.Moves), staying(plan))
+	}
+}
+
+// staying names the servers that stay, as the end of a sentence.
+func staying(plan *hosts.Plan) string {
+	var names []string
+	for _, m := range plan.Moves {
+		if !m.Moves() {
+			names = append(names, cmp.Or(m.Name, "an entry with no name"))
+		}
+	}
+	return "the host keeps " + strings.Join(names, ", ")
 }

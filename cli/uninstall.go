@@ -12,11 +12,22 @@ import (
 
 func uninstallCommand() command {
 	return command{
-		name: "uninstall", args: "HOST", summary: "Give a host its servers back", run: uninstall, minArgs: 1, maxArgs: 1,
-		help:     "A file that is unchanged since install gets its original bytes; otherwise later edits are kept.\nphi's own config stays as it is.",
+		name:    "uninstall",
+		args:    "HOST",
+		summary: "Give a host its servers back",
+		help: "A file that is unchanged since install gets its original bytes; otherwise later edits are kept.\n" +
+			"phi's own config stays as it is.",
 		examples: []string{"uninstall cursor"},
-		flags:    []cli.Flag{jsonFlag(), dryRunFlag(), yesFlag("go ahead without asking, as it does without a terminal")},
+		minArgs:  1,
+		maxArgs:  1,
+		flags:    []cli.Flag{jsonFlag(), dryRunFlag(), yesFlag("go ahead without asking, as with no terminal")},
+		run:      uninstall,
 	}
+}
+
+type uninstallation struct {
+	Files  []hosts.Restored `json:"files"`
+	DryRun bool             `json:"dryRun"`
 }
 
 func uninstall(s *session) error {
@@ -24,37 +35,41 @@ func uninstall(s *session) error {
 	if err != nil {
 		return err
 	}
-	restored, err := h.Uninstall(s.ctx, s.source, true)
-	if err != nil {
-		return err
-	} else if len(restored) == 0 {
-		return fmt.Errorf("phi has no record of being installed in %s; if its entry was added by hand, remove it the same way", h.Name)
-	}
-	if !s.Bool("dry-run") {
-		if s.interactive() {
-			err = s.confirmOrFail(fmt.Sprintf("Give %s its servers back?", h.Name))
-		}
-		if err == nil {
-			restored, err = h.Uninstall(s.ctx, s.source, false)
-		}
-	}
+	restored, err := h.PreviewUninstall(s.source)
 	if err != nil {
 		return err
 	}
-	report(s, struct {
-		Files  []hosts.Restored `json:"files"`
-		DryRun bool             `json:"dryRun"`
-	}{restored, s.Bool("dry-run")}, func() {
-		for _, r := range restored {
+	if len(restored) == 0 {
+		return fmt.Errorf("phi has no record of being installed in %s; "+
+			"if its entry was added by hand, remove it the same way", h.Name)
+	}
+	if s.Bool("dry-run") {
+		reportRestored(s, restored)
+		s.err.Line("This was a dry run; nothing was changed.")
+		return nil
+	}
+	if s.interactive() {
+		if err := s.confirmOrFail(fmt.Sprintf("Give %s its servers back?", h.Name)); err != nil {
+			return err
+		}
+	}
+	restored, err = h.Uninstall(s.ctx, s.source)
+	if err != nil {
+		return err
+	}
+	reportRestored(s, restored)
+	return nil
+}
+
+func reportRestored(s *session, restored []hosts.Restored) {
+	report(s, uninstallation{Files: restored, DryRun: s.Bool("dry-run")}, func() {
+		for _, file := range restored {
 			how := "with later edits kept"
-			if r.Exact {
+			if file.Exact {
 				how = "exactly as it was"
 			}
-			s.out.Line("%s: %s back, %s.", r.File, cmp.Or(strings.Join(r.Servers, ", "), "no servers to put"), how)
+			servers := cmp.Or(strings.Join(file.Servers, ", "), "no servers to put")
+			s.out.Line("%s: %s back, %s.", file.File, servers, how)
 		}
 	})
-	if s.Bool("dry-run") {
-		s.err.Line("This was a dry run; nothing was changed.")
-	}
-	return nil
 }

@@ -3,247 +3,197 @@ package hosts
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/kballard/go-shellquote"
 
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/cli/internal/hosts/hostfile"
 )
 
 // A converter turns one host's entry into phi's.
 type converter struct {
 	*Move
-	host *Host
-	err  error // the first thing that cannot be carried over
+	plan   *Plan
+	layout *layout
+
+	login    config.OAuth
+	hasLogin bool // the entry has settings for OAuth
 }
 
-// harmless fields say nothing of how a server runs or what it may do.
-var harmless = []string{"name", "source", "gallery", "version", "icon", "alwaysLoad", "required", "fromMarketplace", "remoteConfigured", "lazy"}
+// inertFields say nothing of how a server runs or what it may do.
+var inertFields = []string{
+	// For people and editors:
+	"name", "serverName", "title", "displayName", "icon", "faviconUrl", "homepage", "repository", "documentation",
+	"docs", "author", "tags", "version", "source", "gallery", "metadata", "fromMarketplace", "remoteConfigured",
+	"dev", "watchPaths",
+	// For the host's own way of loading tools:
+	"alwaysLoad", "required", "lazy", "startup_readiness", "supports_parallel_tool_calls", "codemode",
+}
 
-// same fields mean to phi what they mean to the host.
-var same = []string{
+// sameFields mean to phi what they mean to the host.
+var sameFields = []string{
 	"description", "enabled", "disabled", "permission", "allowedTools", "init_timeout", "startupTimeoutMs",
 	"requestTimeoutMs", "idleTimeoutMs", "maxResultChars", "validate", "inheritEnv", "pin", "shared",
 }
 
-func (h *Host) convert(m *Move, raw json.RawMessage) error {
-	c := &converter{Move: m, host: h}
-	c.object(raw)
-	e := &m.entry
-	if len(e.Command) == 1 && len(e.Args) == 0 && !strings.ContainsAny(strings.SplitN(e.Command[0], " ", 2)[0], `/\`) {
-		if words, err := shellquote.Split(e.Command[0]); err == nil && len(words) > 1 { // some hosts take a whole line
-			e.Command, e.Args = words[:1], words[1:]
-		}
-	}
-	if e.URL != "" && len(e.Command) == 0 {
-		e.Transport = cmp.Or(e.Transport, h.untypedURL)
-	}
-	if h.asks {
-		e.Permission = cmp.Or(e.Permission, config.Confirm)
-	}
-	if c.err == nil && len(e.Command) == 0 && e.URL == "" && h.variables != ours {
-		return errors.New("it has neither a command nor a url")
-	}
-	return cmp.Or(c.err, e.Check(m.Name))
-}
+// offByDefault are switches that phi has nothing like, and that do nothing while they are false.
+var offByDefault = []string{"sandboxEnabled", "remote"}
 
-func (c *converter) object(raw json.RawMessage) {
-	members, err := rawjson.ParseObject(raw)
-	if err != nil {
-		c.fail(errors.New("it is not an object"))
+func (p *Plan) convert(t *table, entry *hostfile.Node) *Move {
+	m := &Move{
+		Host:    p.Host.Name,
+		Name:    t.nameOf(entry),
+		From:    t.file.Path,
+		To:      p.target(t.scope),
+		Project: t.scope.Root != "",
+		Local:   t.scope.Private,
+		table:   t,
 	}
-	seen := map[string]bool{}
-	for _, m := range members {
-		if seen[m.Name] && !strings.HasPrefix(m.Name, "//") {
-			c.fail(fmt.Errorf("duplicate key %q", m.Name))
-		}
-		if seen[m.Name] = true; rawjson.KindOf(m.Value) != "null" {
-			c.field(m.Name, m.Value)
-		}
-	}
-}
-
-func (c *converter) fail(err error) { c.err = cmp.Or(c.err, err) }
-
-// value reads a field. Its fault does not quote it, since it may be a secret.
-func value[T any](c *converter, name string, raw json.RawMessage) (v T) {
-	if json.Unmarshal(raw, &v) != nil {
-		c.fail(fmt.Errorf("its %s has a form that phi cannot read", name))
-	}
-	return v
-}
-
-func (c *converter) field(name string, raw json.RawMessage) {
-	e := &c.entry
-	switch nested := rawjson.KindOf(raw) == "object"; {
-	case slices.Contains(harmless, name), strings.HasPrefix(name, "//"), strings.HasPrefix(name, "_"), strings.HasPrefix(name, "$"):
-	case slices.Contains(same, name):
-		if json.Unmarshal(rawjson.Object{{Name: name, Value: raw}}.JSON(), e) != nil {
-			c.fail(fmt.Errorf("its %s has a form that phi cannot read", name))
-		}
-	case nested && (name == "transport" || name == "command"):
-		c.object(raw)
-	case name == "type" || name == "transport" || name == "transportType":
-		kind := value[string](c, name, raw)
-		if e.Transport = strings.ToLower(kind); slices.Contains([]string{"stdio", "local", "remote"}, e.Transport) {
-			e.Transport = "" // it follows from the rest
-		} else if strings.HasSuffix(e.Transport, "http") {
-			e.Transport = config.HTTP
-		}
-	case c.launch(name, raw) || c.timeout(name, raw) || c.filter(name, raw):
-	case slices.Contains([]string{"false", "{}", "[]", `""`}, string(raw)): // whatever it is, it is not in use
+	switch {
+	case t.stray && p.File == "":
+		m.stay("%s does not look for servers where this one stands (%s); `phi mcp import FILE` takes it",
+			p.Host.Name, entry.Place())
+	case !entry.Is(hostfile.Object):
+		m.stay("its entry is not an object (%s)", entry.Place())
 	default:
-		c.fail(fmt.Errorf("phi has nothing like its %q", name))
+		c := &converter{Move: m, plan: p, layout: t.layout}
+		c.convert(entry)
+	}
+	return m
+}
+
+func (c *converter) convert(entry *hostfile.Node) {
+	if c.layout.settings != nil {
+		c.layout.settings(c)
+	}
+	c.fields(entry)
+	if len(c.entry.Command) > 0 {
+		c.finishProgram()
+	}
+	if c.entry.URL != "" {
+		c.finishRemote()
+	}
+	c.finishTimeouts()
+	if c.plan.Host.asks {
+		c.entry.Permission = cmp.Or(c.entry.Permission, config.Confirm)
+	}
+	mayBePreset := c.layout.variables == ours
+	if len(c.entry.Command) == 0 && c.entry.URL == "" && !mayBePreset {
+		c.stay("it has neither a command nor a url (%s)", entry.Place())
+	}
+	if c.table.scope.Shared() && c.Moves() {
+		c.extractSecrets()
+	}
+	if err := c.entry.Check(c.Name); err != nil {
+		c.stay("%v", err)
 	}
 }
 
-// launch reads the fields that say what to start or connect to.
-func (c *converter) launch(name string, raw json.RawMessage) bool {
-	e := &c.entry
-	switch name {
-	case "command", "path":
-		e.Command = c.words(name, raw)
-	case "args":
-		e.Args = c.words(name, raw)
-	case "env", "environment":
-		c.table(&e.Env, name, raw, c.text)
-	case "cwd":
-		e.Cwd = c.text(value[string](c, name, raw))
-	case "url", "serverUrl", "httpUrl":
-		if e.URL = c.text(value[string](c, name, raw)); name == "httpUrl" {
-			e.Transport = config.HTTP
+func (c *converter) fields(object *hostfile.Node) {
+	if err := checkUnique(object, ""); err != nil {
+		c.stay("%v", err)
+	}
+	for _, field := range object.Children {
+		if !field.Is(hostfile.Null) && !config.IsComment(field.Key) && !slices.Contains(inertFields, field.Key) {
+			c.field(field)
 		}
-	case "headers", "http_headers":
-		c.table(&e.Headers, name, raw, c.text)
-	case "env_http_headers":
-		c.table(&e.Headers, name, raw, func(variable string) string { return "${" + variable + "}" })
-	case "bearer_token_env_var":
-		c.table(&e.Headers, name, rawjson.Object{{Name: "Authorization", Value: raw}}.JSON(), func(variable string) string { return "Bearer ${" + variable + "}" })
-	case "env_vars":
-		c.forward = value[config.Words](c, name, raw)
-	case "oauth", "auth":
-		c.oauth(name, raw)
-	default:
-		return false
 	}
-	return true
 }
 
-func (c *converter) text(text string) string {
-	text, err := cmp.Or(c.site.variables, c.host.variables).translate(text, c.site.root)
-	c.fail(err)
-	return text
+func (c *converter) field(field *hostfile.Node) {
+	isWrapper := field.Is(hostfile.Object) && (field.Key == "transport" || field.Key == "command")
+	switch {
+	case isWrapper:
+		c.fields(field)
+	case slices.Contains(sameFields, field.Key):
+		object := rawjson.Object{rawjson.Field(field.Key, field.JSON())}
+		if json.Unmarshal(object.JSON(), &c.entry) != nil {
+			c.unreadable(field)
+		}
+	case field.Key == "type" || field.Key == "transport" || field.Key == "transportType":
+		c.entry.Transport = transportNamed(decode[string](c, field))
+	case c.programField(field), c.remoteField(field), c.timeoutField(field), c.toolsField(field):
+	default:
+		c.unknownField(field)
+	}
 }
 
-func (c *converter) words(name string, raw json.RawMessage) config.Words {
+func transportNamed(name string) string {
+	name = strings.ToLower(name)
+	switch {
+	case name == "stdio" || name == "local" || name == "remote":
+		return "" // it follows from the rest
+	case strings.HasSuffix(name, "http"):
+		return config.HTTP
+	}
+	return name
+}
+
+// unknownField holds the server back, since the field may restrict it. Even
+// false or an empty list may, as in "writes": false or "allowedPaths": [].
+func (c *converter) unknownField(field *hostfile.Node) {
+	isEmpty := string(field.JSON()) == "{}" || string(field.JSON()) == `""`
+	isOff := field.Text == "false" && slices.Contains(offByDefault, field.Key)
+	if !isEmpty && !isOff {
+		c.hold("phi has nothing like its "+string(rawjson.Quote(field.Key)), field)
+	}
+}
+
+// unreadable does not quote the field, since that may be a secret in the wrong place.
+func (c *converter) unreadable(field *hostfile.Node) {
+	c.stay("its %s has a form that phi cannot read (%s)", field.Key, field.Place())
+}
+
+// decode reads a field's value.
+func decode[T any](c *converter, field *hostfile.Node) T {
+	var value T
+	if json.Unmarshal(field.JSON(), &value) != nil {
+		c.unreadable(field)
+	}
+	return value
+}
+
+// text reads a field's text, as phi has to write it.
+func (c *converter) text(field *hostfile.Node) string {
+	return c.translate(string(decode[config.Text](c, field)))
+}
+
+func (c *converter) words(field *hostfile.Node) config.Words {
 	var words config.Words
-	for _, word := range value[config.Words](c, name, raw) {
-		words = append(words, c.text(word))
+	for _, word := range decode[config.Words](c, field) {
+		words = append(words, c.translate(word))
 	}
 	return words
 }
 
-func (c *converter) table(into *map[string]config.Text, name string, raw json.RawMessage, convert func(string) string) {
-	for key, text := range value[map[string]*config.Text](c, name, raw) {
-		if *into == nil {
-			*into = map[string]config.Text{}
-		}
-		if text != nil {
-			(*into)[key] = config.Text(convert(string(*text)))
+// addTexts adds the members of a field, such as env, to one of the entry's maps.
+func (c *converter) addTexts(into *map[string]config.Text, field *hostfile.Node, convert func(string) string) {
+	if !field.Is(hostfile.Object) {
+		c.unreadable(field)
+		return
+	}
+	for _, member := range field.Children {
+		if !member.Is(hostfile.Null) && !strings.HasPrefix(member.Key, "//") {
+			setText(into, member.Key, convert(string(decode[config.Text](c, member))))
 		}
 	}
 }
 
-func (c *converter) oauth(name string, raw json.RawMessage) {
-	members, _ := rawjson.ParseObject(raw) // true and false leave it to discovery
-	var o config.OAuth
-	for _, m := range members {
-		switch strings.ToLower(strings.ReplaceAll(m.Name, "_", "")) {
-		case "clientid":
-			o.ClientID = c.text(value[string](c, name, m.Value))
-		case "clientsecret":
-			o.ClientSecret = c.text(value[string](c, name, m.Value))
-		case "scope", "scopes":
-			o.Scopes = strings.Fields(strings.Join(value[config.Words](c, name, m.Value), " "))
-		case "callbackport":
-			o.CallbackPort = value[config.Amount](c, name, m.Value)
-		case "enabled":
-			continue
-		default:
-			c.fail(fmt.Errorf("phi has nothing like its %q", name+"."+m.Name))
-		}
-		c.entry.OAuth = &o
+func setText(into *map[string]config.Text, name, value string) {
+	if *into == nil {
+		*into = map[string]config.Text{}
 	}
+	(*into)[name] = config.Text(value)
 }
 
-func (c *converter) timeout(name string, raw json.RawMessage) bool {
-	milliseconds := func(unit time.Duration) *config.Amount {
-		return new(value[config.Amount](c, name, raw) * config.Amount(unit/time.Millisecond))
+// setting returns one of the host's general settings, from the entry's file or else from the user's.
+func (c *converter) setting(path ...string) *hostfile.Node {
+	found := c.table.file.Root.Get(path...)
+	for _, t := range c.plan.tables {
+		if found == nil && t.scope.Root == "" {
+			found = t.file.Root.Get(path...)
+		}
 	}
-	switch e := &c.entry; name {
-	case "timeout":
-		if c.host.timeoutUnit == 0 {
-			break // the host ignores it too
-		}
-		if e.RequestTimeoutMs = milliseconds(c.host.timeoutUnit); *e.RequestTimeoutMs > 60_000 { // it bounded the start as well
-			e.StartupTimeoutMs = e.RequestTimeoutMs
-		}
-	case "startup_timeout_sec":
-		e.StartupTimeoutMs = milliseconds(time.Second)
-	case "startup_timeout_ms":
-		e.StartupTimeoutMs = milliseconds(time.Millisecond)
-	case "tool_timeout_sec":
-		e.RequestTimeoutMs = milliseconds(time.Second)
-	default:
-		return false
-	}
-	return true
-}
-
-// approvals maps Codex's modes to lists of rules.
-var approvals = map[string]string{"approve": allow, "prompt": ask}
-
-// filter reads the fields that say which tools may run.
-func (c *converter) filter(name string, raw json.RawMessage) bool {
-	tools := func() (globs config.Words) {
-		for _, tool := range value[config.Words](c, name, raw) {
-			tool, _, _ = strings.Cut(tool, "(") // Gemini allows "tool(arguments)"
-			globs = append(globs, config.EscapeGlob(tool))
-		}
-		return globs
-	}
-	switch name {
-	case "includeTools", "enabled_tools":
-		c.entry.AllowedTools = append(config.Words{}, tools()...)
-	case "excludeTools", "disabled_tools", "disabledTools":
-		c.addRules(deny, c.site.root, tools()...)
-	case "autoApprove", "alwaysAllow":
-		c.addRules(allow, c.site.root, tools()...)
-	case "trust":
-		c.trusted = bool(value[config.Switch](c, name, raw))
-	case "default_tools_approval_mode":
-		list := approvals[value[string](c, name, raw)]
-		if c.trusted = list == allow; list == ask {
-			c.entry.Permission = config.Confirm
-		}
-	case "tools":
-		members, _ := rawjson.ParseObject(raw)
-		for _, tool := range members {
-			settings, _ := rawjson.ParseObject(tool.Value)
-			if len(settings.With("approval_mode", nil)) > 0 || settings == nil {
-				return false
-			} else if list := approvals[settings.Text("approval_mode")]; list != "" {
-				c.addRules(list, c.site.root, config.EscapeGlob(tool.Name))
-			}
-		}
-		return members != nil
-	default:
-		return false
-	}
-	return true
+	return found
 }

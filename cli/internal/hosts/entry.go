@@ -12,50 +12,66 @@ import (
 
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/cli/internal/hosts/hostfile"
 )
 
-// byName is the forward of a host that takes a list of variables' names.
-const byName = "env_vars"
-
-// phiEntry returns phi's entry as the host wants it. Of an old one it keeps
-// what the user may have added.
-func (p *Plan) phiEntry(s site, old rawjson.Object, executable string) json.RawMessage {
-	h, entry := p.Host, old
-	if old == nil {
-		entry = p.newEntry(s)
-	}
-	entry = p.match(entry, p.moved(s), old == nil)
-	envKey := "env"
-	if command, _ := rawjson.ParseArray(entry.Get("command")); len(command) > 0 {
-		envKey, command[0] = "environment", rawjson.Quote(executable)
-		entry = entry.With("command", rawjson.Array(command...))
-	} else {
-		entry = entry.With("command", rawjson.Quote(executable))
-	}
-	env := entry.Object(envKey)
-	if h.desktop && env.Get("PATH") == nil {
-		env = env.With("PATH", rawjson.Quote(os.Getenv("PATH")))
-	}
-	if withheld := p.withheld(s); withheld != "" && env.Get("PHI_MCP_SERVERS") == nil {
-		env = env.With("PHI_MCP_SERVERS", rawjson.Quote(withheld))
-	}
-	var names config.Words
-	_ = json.Unmarshal(entry.Get(byName), &names) // there may be none
-	for _, name := range p.variables() {
-		if h.forward == byName && !slices.Contains(names, name) {
-			names = append(names, name)
-			entry = entry.With(byName, list(names))
-		} else if h.forward != "" && h.forward != byName && env.Get(name) == nil {
-			env = env.With(name, rawjson.Quote(fmt.Sprintf(h.forward, name)))
-		}
-	}
-	if len(env) > 0 {
-		entry = entry.With(envKey, env.JSON())
-	}
-	return entry.JSON()
+// networkVariables say how to reach remote servers. A host that connected to them itself saw these; phi must too.
+var networkVariables = []string{
+	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
+	"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
 }
 
-func list(words []string) json.RawMessage {
+// isPhi reports whether an entry runs a phi gateway, under whatever name.
+func isPhi(entry *hostfile.Node) bool {
+	var words []string
+	for _, holder := range []*hostfile.Node{entry, entry.Get("transport"), entry.Get("command")} {
+		for _, key := range []string{"command", "path", "args"} {
+			words = append(words, holder.Get(key).Words()...)
+		}
+	}
+	words = strings.Fields(strings.Join(words, " "))
+	if !strings.Contains(" "+strings.Join(words, " ")+" ", " mcp serve ") {
+		return false
+	}
+	return entry.Name() == config.Reserved || slices.ContainsFunc(words, func(word string) bool {
+		program := word[strings.LastIndexAny(word, `/\`)+1:]
+		return program == "phi" || strings.HasPrefix(program, "phi.") || strings.HasPrefix(program, "phi-")
+	})
+}
+
+// An entryWriter writes phi's own entry for one of a host's tables.
+type entryWriter struct {
+	plan   *Plan
+	table  *table
+	config *config.Config // phi's, before or after the import
+	entry  rawjson.Object
+}
+
+// phiEntry returns phi's entry as the host wants it. Of an old one it keeps what the user may have added.
+//
+// In a file that a team shares, it holds no path of this machine.
+func (p *Plan) phiEntry(t *table, old *hostfile.Node, executable string) json.RawMessage {
+	w := &entryWriter{plan: p, table: t, config: p.Source.Load()}
+	if old == nil {
+		w.start()
+	} else {
+		w.entry, _ = rawjson.ParseObject(old.JSON()) // isPhi has found it to be an object
+	}
+	if t.scope.Shared() {
+		executable = config.Reserved
+	}
+	w.setProgram(executable)
+	w.setTimeout()
+	w.setApproval(old == nil)
+	if p.Host.desktop && !t.scope.Shared() {
+		w.addEnv("PATH", os.Getenv("PATH"))
+	}
+	w.withholdServers()
+	w.forwardVariables()
+	return w.entry.JSON()
+}
+
+func quoteAll(words []string) json.RawMessage {
 	items := make([]json.RawMessage, len(words))
 	for i, word := range words {
 		items[i] = rawjson.Quote(word)
@@ -63,79 +79,167 @@ func list(words []string) json.RawMessage {
 	return rawjson.Array(items...)
 }
 
-func (p *Plan) newEntry(s site) rawjson.Object {
-	h, args := p.Host, []string{"mcp", "serve"}
-	if h.maxResult != 0 {
-		args = append(args, "--max-result-chars", strconv.Itoa(h.maxResult))
+func (w *entryWriter) start() {
+	host := w.plan.Host
+	shared := w.table.scope.Shared()
+	args := []string{"mcp", "serve"}
+	if host.maxResult != 0 {
+		args = append(args, "--max-result-chars", strconv.Itoa(host.maxResult))
 	}
-	if p.source.File != "" {
-		args = append(args, "--config", p.source.File)
+	if w.plan.Source.File != "" && !shared {
+		args = append(args, "--config", w.plan.Source.File)
 	}
-	if h.desktop && s.root != "" {
-		args = append(args, "--dir", s.root)
+	if shared && w.table.layout.variables.has(editor) { // the other hosts start a project's servers in its folder
+		args = append(args, "--dir", "${workspaceFolder}")
 	}
-	entry, _ := rawjson.ParseObject([]byte(cmp.Or(h.entry, "{}")))
-	if entry.Get("command") != nil {
-		entry = entry.With("command", list(append([]string{"phi"}, args...)))
-	} else {
-		entry = entry.With("command", rawjson.Quote("phi")).With("args", list(args))
+	w.entry, _ = rawjson.ParseObject([]byte(cmp.Or(w.table.layout.entry, "{}")))
+	if w.entry.Get("command") != nil { // a list of the program and its arguments
+		w.entry = w.entry.With("command", quoteAll(append([]string{config.Reserved}, args...)))
+		return
 	}
-	return entry
+	w.entry = w.entry.With("command", rawjson.Quote(config.Reserved)).With("args", quoteAll(args))
 }
 
-// match has the host wait as long as it did for the slowest server, and ask
-// before calls if it did for any.
-func (p *Plan) match(entry rawjson.Object, moved []*Move, isNew bool) rawjson.Object {
-	h, key := p.Host, cmp.Or(p.Host.timeoutKey, "timeout")
-	for _, m := range moved {
-		var now config.Amount
-		_ = json.Unmarshal(entry.Get(key), &now) // there may be none
-		if needed := m.Server().RequestTimeout; h.timeoutUnit != 0 && needed > max(time.Minute, now.Duration(h.timeoutUnit, 0)) {
-			entry = entry.With(key, rawjson.Number(int64(needed/h.timeoutUnit)))
-		}
+func (w *entryWriter) setProgram(executable string) {
+	if command := w.entry.Array("command"); len(command) > 0 {
+		command[0] = rawjson.Quote(executable)
+		w.entry = w.entry.With("command", rawjson.Array(command...))
+		return
 	}
-	trusted := func(name string) bool {
-		return slices.ContainsFunc(p.Moves, func(m *Move) bool { return m.Name == name && m.trusted })
+	// An entry that was written in another way, such as one line with the arguments in it, is left as it is.
+	if w.entry.Text("command") != "" && len(w.entry.Array("args")) > 0 && string(w.entry.Array("args")[0]) == `"mcp"` {
+		w.entry = w.entry.With("command", rawjson.Quote(executable))
 	}
-	unasked, _ := rawjson.ParseObject([]byte(h.unasked))
-	for _, leave := range unasked {
-		if slices.ContainsFunc(moved, func(m *Move) bool { return !m.trusted }) {
-			entry = entry.With(leave.Name, nil)
-		} else if isNew && len(moved) > 0 && !slices.ContainsFunc(p.source.Load().Servers, func(s *config.Server) bool { return !trusted(s.Name) }) {
-			entry = entry.With(leave.Name, leave.Value)
-		}
-	}
-	return entry
 }
 
-// withheld returns the servers that the host must not reach through phi, as
-// PHI_MCP_SERVERS takes them: those whose namesakes stay under the host's own
-// rules, and the user's where a project's replace them.
-func (p *Plan) withheld(s site) string {
-	var names []string
-	known := p.source.Load()
-	for _, m := range p.Moves {
-		replaced := p.Host.replaces && s.root != "" && !m.Project && !slices.ContainsFunc(p.moved(s), func(own *Move) bool { return own.Name == m.Name })
-		if replaced && m.Outcome != Stays || m.Outcome == Stays && known.Server(m.Name) != nil {
+// setTimeout has the host wait as long as it did for the slowest server.
+func (w *entryWriter) setTimeout() {
+	timeouts := w.table.layout.timeouts
+	if timeouts.unit == 0 {
+		return
+	}
+	var longest time.Duration
+	for _, m := range w.plan.Moved() {
+		longest = max(longest, m.Server().RequestTimeout)
+	}
+	byPhase := len(w.table.key) == 2 && w.table.layout.nested
+	written := w.entry.Get(timeouts.key)
+	if byPhase {
+		written = w.entry.Object(timeouts.key).Get("execution")
+	}
+	var present config.Amount
+	_ = json.Unmarshal(written, &present) // there may be none
+	if longest <= max(time.Minute, timeouts.byDefault, present.Duration(timeouts.unit, 0)) {
+		return
+	}
+	value := rawjson.Number(int64(longest / timeouts.unit))
+	if byPhase {
+		value = w.entry.Object(timeouts.key).With("execution", value).JSON()
+	}
+	w.entry = w.entry.With(timeouts.key, value)
+}
+
+// setApproval lets phi's tools run without the host's question only if that held for every server behind them.
+func (w *entryWriter) setApproval(isNew bool) {
+	unasked := map[string]bool{}
+	anyAsked := false
+	for _, m := range w.plan.Moved() {
+		unasked[m.Name] = m.unasked
+		anyAsked = anyAsked || !m.unasked
+	}
+	hasOthers := slices.ContainsFunc(w.config.Servers, func(s *config.Server) bool { return !unasked[s.Name] })
+	fields, _ := rawjson.ParseObject([]byte(w.table.layout.unasked))
+	for _, field := range fields {
+		if anyAsked {
+			w.entry = w.entry.Without(field.Name)
+		} else if isNew && len(unasked) > 0 && !hasOthers {
+			w.entry = w.entry.With(field.Name, field.Value)
+		}
+	}
+}
+
+func (w *entryWriter) envKey() string {
+	if w.entry.Array("command") != nil {
+		return "environment"
+	}
+	return "env"
+}
+
+func (w *entryWriter) setEnv(name, value string) {
+	env := w.entry.Object(w.envKey()).With(name, rawjson.Quote(value))
+	w.entry = w.entry.With(w.envKey(), env.JSON())
+}
+
+// addEnv sets a variable, unless the entry has it.
+func (w *entryWriter) addEnv(name, value string) {
+	if w.entry.Object(w.envKey()).Get(name) == nil {
+		w.setEnv(name, value)
+	}
+}
+
+// withholdServers keeps the host from reaching through phi a server whose
+// namesake stays under the host's own rules, and the user's servers where a project's replace them.
+func (w *entryWriter) withholdServers() {
+	moved := map[string]bool{}
+	own := map[string]bool{}
+	for _, m := range w.plan.Moved() {
+		moved[m.Name] = true
+		own[m.Name] = own[m.Name] || m.table == w.table
+	}
+	written := w.entry.Object(w.envKey()).Text("PHI_MCP_SERVERS")
+	names := strings.FieldsFunc(written, func(c rune) bool { return c == ',' })
+	names = slices.DeleteFunc(names, func(name string) bool { return name[0] == '!' && moved[name[1:]] })
+	for _, m := range w.plan.Moves {
+		isReplaced := m.Moves() && w.plan.Host.replaces && w.table.scope.Root != "" && !own[m.Name]
+		isShadowed := !m.Moves() && w.config.Server(m.Name) != nil
+		if (isReplaced || isShadowed) && !slices.Contains(names, "!"+m.Name) {
 			names = append(names, "!"+m.Name)
 		}
 	}
-	return strings.Join(slices.Compact(names), ",")
+	if list := strings.Join(names, ","); list != written {
+		w.setEnv("PHI_MCP_SERVERS", list)
+	}
 }
 
-// variables returns those that phi's servers, old and new, need from the host's environment.
-func (p *Plan) variables() []string {
+// forwardVariables has a host that strips the environment pass on what phi's servers need.
+func (w *entryWriter) forwardVariables() {
+	layout := w.table.layout
+	if layout.isolates {
+		var names config.Words
+		_ = json.Unmarshal(w.entry.Get("env_vars"), &names) // there may be none
+		items := w.entry.Array("env_vars")
+		for _, name := range slices.Concat(w.neededVariables(), networkVariables) {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+				items = append(items, rawjson.Quote(name))
+			}
+		}
+		w.entry = w.entry.With("env_vars", rawjson.Array(items...))
+	}
+	if layout.forward != "" {
+		for _, name := range w.neededVariables() {
+			w.addEnv(name, fmt.Sprintf(layout.forward, name))
+		}
+	}
+}
+
+// neededVariables returns those that phi's servers, old and new, take from the host's environment.
+func (w *entryWriter) neededVariables() []string {
 	var names []string
-	for _, s := range p.source.Load().Servers {
+	for _, s := range w.config.Servers {
 		if !s.Untrusted {
 			names = append(names, s.Variables()...)
 		}
 	}
-	for _, m := range p.Moves {
-		if m.Outcome != Stays {
-			names = slices.Concat(names, m.forward, m.Server().Variables())
+	provided := map[string]bool{"HOME": true, "PATH": true}
+	for _, m := range w.plan.Moved() {
+		names = append(names, m.Server().Variables()...)
+		for _, question := range m.questions {
+			provided[question.Variable] = true
 		}
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "HOME" || name == "PATH" })
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		return provided[name] || w.plan.stored[name] != "" || w.plan.chosen[name] != ""
+	})
 }

@@ -1,144 +1,170 @@
 package hosts
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/statefile"
+	"github.com/phi/phi/cli/internal/hosts/hostfile"
 )
 
-// A step is the record of one edit to one file, from which it can be undone.
-type step struct {
-	File     string        `json:"file"`
-	Backup   string        `json:"backup,omitzero"` // a file beside the record; "" if File did not exist
-	After    string        `json:"after"`           // digests what was written
-	Tables   []tableChange `json:"tables"`
-	Admitted bool          `json:"admitted,omitzero"` // phi was put on a list of allowed servers
-}
-
-type tableChange struct {
-	Key   []string `json:"key"`
-	Entry string   `json:"entry"` // the name of phi's
-	Added bool     `json:"added"`
-	Moved []string `json:"moved"`
-}
-
-func receipts(source config.Source, h *Host) statefile.File[[]step] {
-	return statefile.File[[]step]{Path: filepath.Join(source.Home, "backups", h.Name, "installed.json"), Version: 1}
-}
-
-// record backs a file up and notes the edit, before it is made.
-func (p *Plan) record(ctx context.Context, e *Edit) error {
-	file := receipts(p.source, p.Host)
-	e.step.File, e.step.After = e.File, statefile.Key(string(e.after))
-	if e.file.raw != nil {
-		e.step.Backup = time.Now().UTC().Format("20060102T150405") + "-" + statefile.Key(e.File, string(e.file.raw))[:8] + "-" + filepath.Base(e.File)
-		e.Backup = filepath.Join(filepath.Dir(file.Path), e.step.Backup)
-		if err := statefile.Write(e.Backup, e.file.raw); err != nil {
-			return err
-		}
-	}
-	return file.Update(ctx, func(steps *[]step) error {
-		*steps = append(*steps, e.step)
-		return nil
-	})
-}
-
-// A Restored is a file as Uninstall left it.
+// A Restored is a file as Uninstall leaves it.
 type Restored struct {
 	File    string   `json:"file"`
 	Exact   bool     `json:"exact"` // it has its original bytes, or is gone if install made it
 	Servers []string `json:"servers"`
+
+	content []byte // nil for no file
+	skip    bool   // its folder is gone
 }
 
-// Uninstall undoes the installs into the host, the latest first. phi's own
-// config and the backups stay. With dryRun it only says what it would restore.
-func (h *Host) Uninstall(ctx context.Context, source config.Source, dryRun bool) ([]Restored, error) {
-	file := receipts(source, h)
-	if !dryRun {
-		unlock, err := statefile.Lock(ctx, file.Path+".work")
+// PreviewUninstall says what Uninstall would restore, and changes nothing.
+func (h *Host) PreviewUninstall(source config.Source) ([]Restored, error) {
+	file := h.receipts(source)
+	receipts, err := file.Load()
+	if err != nil {
+		return nil, err
+	}
+	all := []Restored{}
+	pending := map[string][]byte{} // the files as the later installs' undoing leaves them
+	for _, r := range slices.Backward(receipts) {
+		current, isPending := pending[r.File]
+		if !isPending {
+			current, err = config.ReadFile(r.File)
+			if err != nil {
+				return nil, err
+			}
+		}
+		restored, err := r.undo(filepath.Dir(file.Path), current)
 		if err != nil {
 			return nil, err
 		}
-		defer unlock()
+		pending[r.File] = restored.content
+		all = append(all, restored)
 	}
-	steps, err := file.Load()
-	restored := []Restored{}
-	for ; len(steps) > 0 && err == nil; steps = steps[:len(steps)-1] {
-		var r Restored
-		if r, err = steps[len(steps)-1].undo(h, filepath.Dir(file.Path), dryRun); err == nil && !dryRun {
-			err = file.Save(steps[:len(steps)-1])
-		}
-		restored = append(restored, r)
-	}
-	return restored, err
+	return all, nil
 }
 
-func (s step) undo(h *Host, backups string, dryRun bool) (Restored, error) {
-	r := Restored{File: s.File, Servers: []string{}}
-	var before []byte
-	now, err := config.ReadFile(s.File)
-	if err == nil && s.Backup != "" {
-		before, err = os.ReadFile(filepath.Join(backups, s.Backup))
-	}
+// Uninstall undoes the installs into the host, the latest first. phi's own config and the backups stay.
+func (h *Host) Uninstall(ctx context.Context, source config.Source) ([]Restored, error) {
+	unlock, err := h.lock(ctx, source)
 	if err != nil {
-		return r, err
+		return nil, err
 	}
-	if _, err := os.Stat(filepath.Dir(s.File)); errors.Is(err, os.ErrNotExist) { // the project is gone
-		return r, nil
+	defer unlock()
+	all, err := h.PreviewUninstall(source)
+	if err != nil {
+		return nil, err
 	}
-	for _, table := range s.Tables {
-		r.Servers = append(r.Servers, table.Moved...)
+	dropLatest := func(receipts *[]receipt) error {
+		*receipts = (*receipts)[:max(0, len(*receipts)-1)]
+		return nil
 	}
-	text := before
-	if r.Exact = statefile.Key(string(now)) == s.After || now == nil || string(now) == string(before); !r.Exact {
-		text, r.Servers, err = s.putBack(h, before, now)
-	}
-	switch {
-	case err != nil || dryRun:
-	case text == nil:
-		if err = os.Remove(s.File); errors.Is(err, os.ErrNotExist) {
-			err = nil
+	for _, restored := range all {
+		if err := restored.write(); err != nil {
+			return nil, err
 		}
-	default:
-		err = statefile.Write(s.File, text)
+		if err := h.receipts(source).Update(ctx, dropLatest); err != nil {
+			return nil, err
+		}
 	}
-	return r, err
+	return all, nil
 }
 
-// putBack undoes the step in a file that has been edited since, and keeps those edits.
-func (s step) putBack(h *Host, before, now []byte) (text []byte, servers []string, err error) {
-	old, err := parse(s.File, before)
-	if err != nil {
-		return nil, nil, err
+func (r Restored) write() error {
+	if r.skip {
+		return nil
 	}
-	f, err := parse(s.File, now)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%w; correct it, and uninstall again", err)
+	if r.content != nil {
+		return statefile.Write(r.File, r.content)
 	}
-	for _, table := range s.Tables {
-		for _, name := range table.Moved {
-			e, had := old.entry(table.Key, name)
-			if _, taken := f.entry(table.Key, name); had && !taken {
-				servers, err = append(servers, name), errors.Join(err, f.put(table.Key, name, e.raw, h.listed))
-			}
+	if err := os.Remove(r.File); !statefile.Missing(err) {
+		return err
+	}
+	return nil
+}
+
+// undo returns the file as it would be without the edit.
+func (r receipt) undo(backups string, current []byte) (Restored, error) {
+	restored := Restored{File: r.File, Servers: []string{}}
+	if _, err := os.Stat(filepath.Dir(r.File)); statefile.Missing(err) {
+		restored.skip = true
+		return restored, nil
+	}
+	var original []byte
+	if r.Backup != "" {
+		var err error
+		original, err = os.ReadFile(filepath.Join(backups, r.Backup))
+		if err != nil {
+			return restored, err
 		}
-		if e, ok := f.entry(table.Key, table.Entry); ok && table.Added && isPhi(e) {
-			f.remove(table.Key, table.Entry)
+	}
+	isUnchanged := statefile.Key(string(current)) == r.After
+	if !isUnchanged && current != nil && !bytes.Equal(current, original) {
+		return r.putBack(original, current)
+	}
+	restored.Exact = true
+	restored.content = original
+	for _, table := range r.Tables {
+		restored.Servers = append(restored.Servers, table.Moved...)
+	}
+	return restored, nil
+}
+
+// putBack undoes the edit in a file that has been changed since, and keeps those changes.
+func (r receipt) putBack(original, current []byte) (Restored, error) {
+	restored := Restored{File: r.File, Servers: []string{}}
+	before, err := hostfile.Parse(r.File, original)
+	if err != nil {
+		return restored, err
+	}
+	file, err := hostfile.Parse(r.File, current)
+	if err != nil {
+		return restored, fmt.Errorf("%w; correct it, and uninstall again", err)
+	}
+	var changes []hostfile.Change
+	for _, table := range r.Tables {
+		change := table.reverse(before.Root.Get(table.Key...), file.Root.Get(table.Key...))
+		for _, entry := range change.Put {
+			restored.Servers = append(restored.Servers, entry.Name)
+		}
+		changes = append(changes, change)
+	}
+	if r.Admitted {
+		changes = append(changes, hostfile.Change{Table: allowedServers, Remove: []string{config.Reserved}})
+	}
+	for _, change := range changes {
+		file, err = file.With(change)
+		if err != nil {
+			return restored, err
 		}
 	}
-	if i := slices.Index(source{Document: f.view}.words("mcp", "allowed"), config.Reserved); i >= 0 && s.Admitted {
-		f.view.Delete("mcp", "allowed", strconv.Itoa(i))
+	restored.content = file.Raw
+	return restored, nil
+}
+
+// reverse returns the change that gives a table its servers back, but for those whose names are taken again.
+func (t tableChange) reverse(before, current *hostfile.Node) hostfile.Change {
+	change := hostfile.Change{Table: t.Key, List: before.Is(hostfile.List)}
+	missing := map[string]bool{}
+	for _, name := range t.Moved {
+		missing[name] = true
 	}
-	if err == nil {
-		text, err = f.bytes()
+	for _, entry := range current.Items() {
+		delete(missing, entry.Name())
 	}
-	return text, append([]string{}, servers...), err
+	for _, entry := range before.Items() {
+		if missing[entry.Name()] {
+			change.Put = append(change.Put, hostfile.Entry{Name: entry.Name(), JSON: entry.JSON()})
+		}
+	}
+	if entry := current.Entry(t.Entry); t.Added && entry != nil && isPhi(entry) {
+		change.Remove = []string{t.Entry}
+	}
+	return change
 }

@@ -1,0 +1,130 @@
+package cli
+
+// This file shows and completes the plans of import and install.
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/phi/phi/catalog/search"
+	"github.com/phi/phi/cli/internal/hosts"
+	"github.com/phi/phi/cli/internal/terminal"
+)
+
+// checkForced refuses a name after --force that none of the hosts' servers has.
+func checkForced(from []*hosts.Host, request hosts.Request) error {
+	if len(request.Force) == 0 {
+		return nil
+	}
+	var names []string
+	for _, h := range from {
+		plan, err := h.Plan(request)
+		if err != nil {
+			return nil //nolint:nilerr // the command reports it, and the name may be in that file
+		}
+		for _, m := range plan.Moves {
+			names = append(names, m.Name)
+		}
+	}
+	for _, name := range request.Force {
+		if !slices.Contains(names, name) {
+			return usageError("--force: no server %q was found.%s", name, search.Suggest(name, names))
+		}
+	}
+	return nil
+}
+
+// askQuestions asks for the values that the host asked for, and plans again with the answers.
+func askQuestions(s *session, plan *hosts.Plan) (*hosts.Plan, error) {
+	questions := plan.Questions()
+	if len(questions) == 0 {
+		return plan, nil
+	}
+	printProse(s.err, fmt.Sprintf("phi keeps these answers in %s. A server with no answer stays where it is.",
+		s.source.EnvFile()))
+	request := plan.Request
+	request.CanAsk = false
+	request.Answers = map[string]string{}
+	for _, question := range questions {
+		answer, answered := s.askText(prompt(question), question.Hidden)
+		if !answered {
+			return nil, errors.New("nothing was changed")
+		}
+		request.Answers[question.ID] = cmp.Or(strings.TrimSpace(answer), question.Default)
+	}
+	return plan.Host.Plan(request)
+}
+
+func prompt(question hosts.Question) string {
+	text := question.Server + ": " + strings.TrimRight(question.Prompt, ": ")
+	if len(question.Options) > 0 {
+		text += " (" + strings.Join(question.Options, ", ") + ")"
+	}
+	if question.Default != "" && !question.Hidden {
+		text += " [" + question.Default + "]"
+	}
+	return text + ":"
+}
+
+func printPlan(out *terminal.Output, moves []*hosts.Move, notes []string) {
+	var rows []terminal.Row
+	for i, m := range moves {
+		if i == 0 || m.From != moves[i-1].From || m.To != moves[i-1].To {
+			out.Table(rows)
+			rows = nil
+			out.Line("%s: %s → %s", m.Host, m.From, m.To)
+		}
+		rows = append(rows, moveRows(m)...)
+	}
+	out.Table(rows)
+	for _, note := range notes {
+		printProse(out, note)
+	}
+	for _, m := range moves {
+		if !m.Moves() && len(m.Guards) > 0 {
+			printProse(out, "--force NAME moves a server all the same, without the restrictions quoted for it.")
+			return
+		}
+	}
+}
+
+// moveRows returns a move's row, and one for each further guard.
+func moveRows(m *hosts.Move) []terminal.Row {
+	mark := terminal.Green.Cell("  +")
+	detail := terminal.Faint.Cell(describeMove(m))
+	lead := "by force, though "
+	switch m.Outcome {
+	case hosts.Present:
+		mark = terminal.Faint.Cell("  =")
+		detail.Text = "phi has it already"
+	case hosts.Stays:
+		mark = terminal.Yellow.Cell("  !")
+		detail = terminal.Plain.Cell("stays where it is: " + m.Reason)
+		lead = "and "
+	}
+	rows := []terminal.Row{{mark, terminal.Plain.Cell(m.Name), detail}}
+	for _, guard := range m.Guards {
+		if guard != m.Reason {
+			rows = append(rows, terminal.Plain.Row("", "", lead+guard))
+		}
+	}
+	return rows
+}
+
+func describeMove(m *hosts.Move) string {
+	server := m.Server()
+	parts := []string{target(server.Process)}
+	if server.Disabled {
+		parts = append(parts, "disabled")
+	}
+	if server.Permission != "" {
+		parts = append(parts, string(server.Permission))
+	}
+	for _, rule := range m.Rules {
+		parts = append(parts, rule.List+" "+rule.Rule)
+	}
+	return strings.Join(parts, "; ")
+}
