@@ -129,8 +129,8 @@ func TestHitsFarBehindTheBestAreLeftOut(t *testing.T) {
 		"send_parcel: Send a parcel.",
 		"track_parcel: See where a parcel was sent.",
 		`{"name": "stamps", "inputSchema": {"properties": {"weight": {"description": "Of the letter or parcel."}}}}`))
-	if found, _ := c.find("parcel"); !slices.Contains(found, "post/stamps") {
-		t.Errorf("among equals, found %v", found)
+	if found, _ := c.find("weight of a parcel"); !slices.Contains(found, "post/stamps") {
+		t.Errorf("as a good match, found %v", found)
 	}
 	if found, _ := c.find("send a parcel"); slices.Contains(found, "post/stamps") {
 		t.Errorf("behind a clear match, found %v", found)

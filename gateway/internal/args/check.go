@@ -29,6 +29,30 @@ type checker struct {
 	path   []step       // to the value being checked
 	whole  *schema.Node // that value's schema, of which a variant or a branch may be in hand
 	enums  map[*schema.Node]map[string]bool
+	facts  map[fact]bool
+}
+
+// A fact is something about a schema that takes a pass over its enums to find out.
+type fact struct {
+	about *schema.Node
+	name  string
+}
+
+// recall finds a fact out once, however many values it is needed for.
+func (c *checker) recall(f fact, findOut func() bool) bool {
+	if c.facts == nil {
+		c.facts = map[fact]bool{}
+	}
+	holds, known := c.facts[f]
+	if !known {
+		holds = findOut()
+		c.facts[f] = holds
+	}
+	return holds
+}
+
+func (c *checker) mentions(n *schema.Node, kind string) bool {
+	return c.recall(fact{about: n, name: kind}, func() bool { return n.Mentions(kind) })
 }
 
 // A step leads to an object's member or, if index is not negative, to an array's item.
@@ -81,7 +105,7 @@ func (c *checker) check(value json.RawMessage, n *schema.Node) findings {
 	c.whole = n
 	found := c.checkForm(value, n)
 	c.whole = outer
-	if len(found.faults) > 0 && rawjson.KindOf(value) == "null" && n.Mentions("null") {
+	if len(found.faults) > 0 && rawjson.KindOf(value) == "null" && c.mentions(n, "null") {
 		found.soften()
 	}
 	return found
@@ -118,7 +142,7 @@ func (c *checker) checkForm(value json.RawMessage, n *schema.Node) findings {
 	}
 	c.depth--
 
-	if len(found.faults) > 0 && (isSuggested(value, n) || contradictsItself(n)) {
+	if len(found.faults) > 0 && (isSuggested(value, n) || c.contradictsItself(n)) {
 		found.soften()
 	}
 	return found
@@ -169,12 +193,14 @@ func isSuggested(value json.RawMessage, n *schema.Node) bool {
 }
 
 // contradictsItself reports whether a schema's type rules out all its values, or all its variants.
-func contradictsItself(n *schema.Node) bool {
+func (c *checker) contradictsItself(n *schema.Node) bool {
 	if len(n.Types) == 0 || n.Enum == nil && n.Unions == nil {
 		return false
 	}
-	kinds := []string{"string", "number", "object", "array", "boolean", "null"}
-	return !slices.ContainsFunc(kinds, schema.Place{n}.Allows)
+	return c.recall(fact{about: n, name: "contradiction"}, func() bool {
+		kinds := []string{"string", "number", "object", "array", "boolean", "null"}
+		return !slices.ContainsFunc(kinds, schema.Place{n}.Allows)
+	})
 }
 
 // problem returns a problem with the value in hand.

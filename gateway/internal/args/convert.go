@@ -24,7 +24,7 @@ func (c *checker) checkType(found *findings, n *schema.Node) bool {
 	mismatch.wanted = []*schema.Node{n}
 
 	kind := rawjson.KindOf(found.value)
-	variantTakesIt := slices.ContainsFunc(n.Branches(), func(v *schema.Node) bool { return v.Mentions(kind) })
+	variantTakesIt := slices.ContainsFunc(n.Branches(), func(v *schema.Node) bool { return c.mentions(v, kind) })
 	if n.Enum == nil && variantTakesIt { // one type beside an anyOf of several
 		found.doubts = append(found.doubts, mismatch)
 		return true

@@ -31,7 +31,7 @@ func (c *checker) checkObject(found *findings, n *schema.Node) {
 			continue
 		}
 		inner := c.checkInner(memberStep(m.Name), m.Value, memberSchema)
-		if rawjson.KindOf(m.Value) == "null" && !slices.Contains(n.Required, m.Name) {
+		if len(inner.faults) > 0 && rawjson.KindOf(m.Value) == "null" && !slices.Contains(n.Required, m.Name) {
 			inner.soften() // many servers take null for "left out"
 		}
 		object[i].Value = inner.value
