@@ -131,10 +131,10 @@ func searchNote(report grep.Report) string {
 	if report.AtLeast {
 		note = "At least " + note
 	}
-	switch {
-	case report.Shown == report.Total:
+	switch report.Shown {
+	case report.Total:
 		note += "."
-	case report.Shown == 0:
+	case 0:
 		note += ", all before the offset."
 	default:
 		note += fmt.Sprintf("; these are %d to %d.", report.Skipped+1, report.Skipped+report.Shown)

@@ -28,6 +28,8 @@ type line struct {
 
 	// If text is JSON, it holds this value, after this name if it is a member.
 	name, value []byte
+	// isHeading says that value is only the opening bracket or quote, and the next lines hold the rest.
+	isHeading bool
 }
 
 // A splitter cuts a text into lines.
@@ -125,6 +127,7 @@ func (s *splitter) splitChild(c jsonscan.Child, base, depth int) bool {
 	if c.Name != nil { // a line of its own, so that a search for the name finds it
 		l.text = s.source[base+c.Start : start+1]
 		l.value = c.Value[:1]
+		l.isHeading = true
 		if !s.yield(l) {
 			return false
 		}

@@ -184,7 +184,7 @@ func shownText(l line) string {
 		return string(l.text)
 	case len(l.path) == 0:
 		return string(readableJSON(l.text))
-	case len(l.value) == 1 && strings.Contains(`{["`, string(l.value)): // its content follows
+	case l.isHeading:
 		return string(l.value) + "…"
 	}
 	return string(readableJSON(l.value))

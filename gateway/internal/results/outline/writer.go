@@ -40,6 +40,8 @@ type writer struct {
 	leftOutType bool
 }
 
+func (w *writer) writef(format string, args ...any) { fmt.Fprintf(&w.Builder, format, args...) }
+
 // writeShape writes each kind of value that s has, with "|" between them.
 func (w *writer) writeShape(s *shape) {
 	start := w.Len()
@@ -101,9 +103,9 @@ func (w *writer) writeArray(a *array) {
 		w.WriteString("[]")
 		return
 	case a.shortest == a.longest:
-		fmt.Fprintf(w, "[%d × ", a.longest)
+		w.writef("[%d × ", a.longest)
 	default:
-		fmt.Fprintf(w, "[%d-%d × ", a.shortest, a.longest)
+		w.writef("[%d-%d × ", a.shortest, a.longest)
 	}
 	w.writeShape(&a.items)
 	w.WriteString("]")
@@ -113,9 +115,9 @@ func (w *writer) writeObject(o *object) {
 	shown := o.shownFields()
 	switch {
 	case o.twin != "":
-		fmt.Fprintf(w, "{… same keys as %s}", o.twin)
+		w.writef("{… same keys as %s}", o.twin)
 	case len(shown) == 0 && o.mostKeys > 0:
-		fmt.Fprintf(w, "{… %s}", countKeys(max(o.mostKeys, len(o.fields)), ""))
+		w.writef("{… %s}", countKeys(max(o.mostKeys, len(o.fields)), ""))
 	case o.isTable:
 		w.writeTable(o)
 	default:
@@ -128,7 +130,7 @@ func (w *writer) writeTable(o *object) {
 	if o.count > 1 {
 		w.WriteString("up to ")
 	}
-	fmt.Fprintf(w, "%s like %s: ", countKeys(o.mostKeys, ""), Key(o.fields[0].name))
+	w.writef("%s like %s: ", countKeys(o.mostKeys, ""), Key(o.fields[0].name))
 	w.writeShape(&o.fields[0].shape)
 	w.WriteString("}")
 }
