@@ -3,10 +3,8 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/kballard/go-shellquote"
 )
@@ -32,17 +30,13 @@ func (w Words) Split(dir string) ([]string, error) {
 
 // shellToken matches a string in single quotes, one in double quotes, or a
 // run of other text with no blank in it.
-var shellToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`'[^']*'|"(?:[^"\\]|\\.)*"|(?:[^\s'"\\]|\\.)+`)
-})
+var shellToken = lazyRegexp(`'[^']*'|"(?:[^"\\]|\\.)*"|(?:[^\s'"\\]|\\.)+`)
 
 var (
 	// windowsRoot matches the start of C:\dir or \\host\share.
-	windowsRoot = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^|[\s"=])(?:[A-Za-z]:\\(?:[^\\"]|$)|\\\\\w[\w.-]*\\\w)`)
-	})
+	windowsRoot = lazyRegexp(`(?:^|[\s"=])(?:[A-Za-z]:\\(?:[^\\"]|$)|\\\\\w[\w.-]*\\\w)`)
 	// idleBackslash matches a backslash that would escape nothing, as in dir\file.
-	idleBackslash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\\])\\[\pL\d_.@]`) })
+	idleBackslash = lazyRegexp(`(?:^|[^\\])\\[\pL\d_.@]`)
 )
 
 // SplitCommand splits a command line into words as a shell would. In a line

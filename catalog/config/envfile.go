@@ -7,17 +7,11 @@ import (
 	"io/fs"
 	"maps"
 	"regexp"
-	"strconv"
 	"strings"
-	"sync"
-
-	"github.com/joho/godotenv"
 
 	"github.com/phi/phi/catalog/jsonc"
 	"github.com/phi/phi/catalog/statefile"
 )
-
-const maxEnvFileSize = 1 << 20
 
 // An EnvFile is a top-level dotenv file.
 type EnvFile struct {
@@ -63,78 +57,6 @@ func ReadEnvFile(path string) (map[string]string, error) {
 		return nil, &EnvFileError{Path: path, Err: err}
 	}
 	return variables, nil
-}
-
-// literalDollar stands for a $ while godotenv reads, which would take the
-// $SWORD of pa$SWORD for a variable and drop it. No text file holds this byte.
-const literalDollar = "\x00"
-
-var (
-	dollarOrReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:\{[A-Z0-9_]+\})?`) })
-	commentAsValue    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([\w .]+=)[ \t]+#.*`) })
-)
-
-// parseEnvFile expands ${NAME} from the lines above it or phi's environment,
-// and takes every other $ literally.
-func parseEnvFile(raw []byte) (map[string]string, error) {
-	if len(raw) > maxEnvFileSize {
-		return nil, errors.New("it is larger than 1 MiB")
-	}
-	decoded, err := jsonc.Decode(raw)
-	if err != nil {
-		return nil, err
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded)) + "\n"
-	text = commentAsValue().ReplaceAllString(text, "$1")
-
-	inherited := map[string]string{}
-	text = dollarOrReference().ReplaceAllStringFunc(text, func(ref string) string {
-		if ref == "$" {
-			return literalDollar
-		}
-		name := strings.Trim(ref, "${}")
-		if value, set := getenv(name); set {
-			inherited[name] = value
-		}
-		return ref
-	})
-	var preamble strings.Builder // godotenv sees no variable but those in its text
-	for name, value := range inherited {
-		preamble.WriteString(assignment(name, value) + "\n")
-	}
-
-	variables, err := godotenv.Unmarshal(preamble.String() + text)
-	if err != nil {
-		return nil, fmt.Errorf("line %d is not NAME=VALUE, or leaves a quote open", faultyLine(text, err))
-	}
-	maps.DeleteFunc(variables, func(name, value string) bool {
-		inheritedValue, isInherited := inherited[name]
-		return name == "" || isInherited && value == inheritedValue
-	})
-	return mapValues(variables, func(value string) string { return strings.ReplaceAll(value, literalDollar, "$") }), nil
-}
-
-// faultyLine finds the text that godotenv's error quotes, which may be a
-// secret, and returns its line number.
-func faultyLine(text string, err error) int {
-	quoted := strings.TrimPrefix(err.Error(), "unterminated quoted value ")
-	if _, rest, found := strings.Cut(quoted, " in variable name near "); found {
-		quoted, _ = strconv.Unquote(rest)
-	}
-	start := max(0, strings.LastIndex(text, quoted))
-	return 1 + strings.Count(text[:start], "\n")
-}
-
-// assignment returns the dotenv line that gives a variable its value.
-func assignment(name, value string) string {
-	if !strings.ContainsAny(value, "'\r\n") && !strings.HasSuffix(value, `\`) {
-		return name + "='" + value + "'"
-	}
-	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "$", `\$`).Replace(value)
-	if strings.HasSuffix(value, `"`) || strings.HasSuffix(value, `\`) {
-		return name + "=" + value // godotenv misreads these before a closing quote
-	}
-	return name + `="` + escaped + `"`
 }
 
 // Variable returns what ${name} gives in an entry that has no variables of its own.

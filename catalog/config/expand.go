@@ -8,10 +8,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // An UnsetError reports a variable that an entry needs.
@@ -36,14 +34,10 @@ func (e *UnsetError) Error() string {
 func EscapeVariables(literal string) string { return strings.ReplaceAll(literal, "$", "$$") }
 
 // reference matches $$, $NAME, ${NAME}, ${env:NAME} and ${NAME:-default}.
-var reference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$(?:\$|([A-Za-z_]\w*)|\{(?:env:)?([A-Za-z_]\w*)(:-(?:\$\{[^}]*\}|[^}])*)?\})`)
-})
+var reference = lazyRegexp(`\$(?:\$|([A-Za-z_]\w*)|\{(?:env:)?([A-Za-z_]\w*)(:-(?:\$\{[^}]*\}|[^}])*)?\})`)
 
 // conventionalName matches a name that is written as variables are, and passwords are not.
-var conventionalName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[A-Z]+$|^[A-Z0-9]+(?:_[A-Z0-9]+)+$`)
-})
+var conventionalName = lazyRegexp(`^[A-Z]+$|^[A-Z0-9]+(?:_[A-Z0-9]+)+$`)
 
 func isVariableName(name string) bool {
 	for i, r := range name {

@@ -87,6 +87,8 @@ func TestABadEnvFileFailsOnlyServersThatNeedIt(t *testing.T) {
 		"A=1\nsesame":             "line 2 is not NAME=VALUE",
 		"A=1\nB=\"open-sesame\n":  "line 2 is not NAME=VALUE, or leaves a quote open",
 		"A=sesame\xe9":            "line 1 is not UTF-8",
+
+		"A=sesame\n" + strings.Repeat("A=${A}${A}\n", 60): "larger than 1 MiB",
 	} {
 		home.Write(".phi/env", text)
 		equal(t, failure("plain"), "<nil>")
