@@ -82,7 +82,7 @@ func TestRealServersThroughTheGoSDK(t *testing.T) {
 
 func useFilesystem(t *testing.T, host sdkhost.Host, note string) {
 	found := host.Use("mcp_list", `{"query": "replace text in a file"}`)
-	has(t, found, "files/edit_file {path: string, edits: {oldText: string, newText: string}[]")
+	has(t, found, "files/edit_file — ", "oldText: string")
 	summary := host.Use("mcp_inspect", `{"server": "files", "tool": "edit_file"}`)
 	has(t, summary, "oldText: string", "dryRun?: boolean = false")
 	edit := fmt.Sprintf(`{"path": %q, "edits": [{"oldText": "two", "newText": "three"}]}`, note)

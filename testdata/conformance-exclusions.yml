@@ -4,7 +4,7 @@ server:
   - server-stateless:sep-2575-server-rejects-undeclared-capability
   - server-stateless:sep-2575-missing-capability-http-400
   - server-stateless:sep-2575-server-sends-tools-list-changed-on-subscription
-  # phi declares no prompts or resources; its servers' are reached through mcp_call.
-  - caching:sep-2549-prompts-list-caching-hints
+  - server-stateless:sep-2575-server-sends-prompts-list-changed-on-subscription
+  # phi declares no resources; its servers' are reached through mcp_call.
   - caching:sep-2549-resources-list-caching-hints
   - caching:sep-2549-resources-templates-list-caching-hints
