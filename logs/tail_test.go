@@ -19,7 +19,8 @@ var crashes = map[string]crash{
 	"Node": func(depth int) string {
 		return "/app/index.js:3\n  throw error;\n  ^\n\nError: " + cause + "\n" +
 			strings.Repeat("    at open (/app/vault.js:12:9)\n", depth) +
-			"    at main (/app/index.js:3:1) {\n  code: 'SEALED',\n  config: {\n    retries: 3\n  }\n}\n\nNode.js v24.1.0\n"
+			"    at main (/app/index.js:3:1) {\n  code: 'SEALED',\n  config: {\n    retries: 3\n  }\n}\n" +
+			"\nNode.js v24.1.0\n"
 	},
 	"Node, with a list": func(depth int) string {
 		return "Error: " + cause + "\nRequire stack:\n" + strings.Repeat("- /app/vault.js\n", depth) +
@@ -35,9 +36,8 @@ var crashes = map[string]crash{
 			strings.Repeat("npm error command failed\n", 15)
 	},
 	"Python": func(depth int) string {
-		return "Traceback (most recent call last):\n" +
-			strings.Repeat("  File \"/app/vault.py\", line 7, in open\n    return unseal()\n           ^^^^^^^^\n", depth) +
-			"RuntimeError: " + cause + "\n"
+		const frame = "  File \"/app/vault.py\", line 7, in open\n    return unseal()\n           ^^^^^^^^\n"
+		return "Traceback (most recent call last):\n" + strings.Repeat(frame, depth) + "RuntimeError: " + cause + "\n"
 	},
 	"Python, in a group": func(depth int) string {
 		frames := strings.Repeat("    |   File \"/app/vault.py\", line 7, in open\n    |     unseal()\n", depth)

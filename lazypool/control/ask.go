@@ -79,10 +79,9 @@ func ask(ctx context.Context, path string, r request, timeout time.Duration) (Re
 	if err != nil {
 		return Report{}, err
 	}
-	defer conn.Close()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not answer within %s", timeout))
 	defer cancel()
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	context.AfterFunc(ctx, func() { _ = conn.Close() }) // at the time-out, or on return
 
 	var report Report
 	err = json.NewEncoder(conn).Encode(r)

@@ -97,7 +97,7 @@ func (c *Channel) listen() {
 }
 
 func (c *Channel) serve(conn net.Conn) {
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	forget := context.AfterFunc(c.life, func() { _ = conn.Close() })
 	defer forget()
 	_ = conn.SetDeadline(time.Now().Add(restartTimeout))

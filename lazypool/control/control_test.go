@@ -117,7 +117,7 @@ func TestASilentGatewayIsNamed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	reports := Restart(t.Context(), state, "s")
 	if len(reports) != 1 || reports[0].PID != 4242 || !strings.Contains(reports[0].Error, "did not answer") {
 		t.Errorf("%+v", reports)

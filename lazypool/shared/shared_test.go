@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -23,6 +24,10 @@ import (
 
 func TestMain(m *testing.M) {
 	fake.Intercept()
+	if slices.Contains(os.Args, signInArgument) {
+		serveSignIn()
+		return
+	}
 	m.Run()
 }
 
@@ -148,7 +153,7 @@ func TestACallerOfTheFirstReleaseIsServed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	answers := bufio.NewScanner(conn)
 	next := func() string {
 		answers.Scan()

@@ -37,7 +37,7 @@ func TestClosingLeavesASuccessorsSocket(t *testing.T) {
 	dir := t.TempDir()
 	old, _ := Listen(dir, "a")
 	successor, _ := Listen(dir, "a")
-	defer successor.Close()
+	defer func() { _ = successor.Close() }()
 	if old.Reachable() {
 		t.Error("the old one takes the path for its own")
 	}
