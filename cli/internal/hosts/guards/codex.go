@@ -25,7 +25,8 @@ var Codex = &Dialect{
 	harmless: []string{
 		"model_provider*", "profile", "projects", "plugins", "marketplaces", "apps", "features", "notice", "notify",
 		"tui", "otel", "skills", "permissions", "sandbox_*", "shell_environment_policy", "*approval_policy",
-		"allowed_*", "rules", "hooks.state", "tools.web_search", "tool_suggest",
+		"allowed_sandbox_*", "allowed_approval*", "allowed_web_*", "rules", "hooks.state", "tools.web_search",
+		"tool_suggest",
 	},
 	read: readCodex,
 }

@@ -121,7 +121,10 @@ func (d *Dialect) Read(at hostfile.Places, tables []Table, servers []Server) (Re
 		r.hooks(s)
 		r.sweep(s)
 	}
-	report := Report{DeniesPhi: r.phi.denial(phiTool)}
+	var report Report
+	if rule := r.phi.deciding(phiTool); rule.list == Deny {
+		report.DeniesPhi = rule.setting
+	}
 	for _, s := range r.servers {
 		s.settle()
 		report.Verdicts = append(report.Verdicts, s.Verdict)

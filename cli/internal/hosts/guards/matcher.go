@@ -24,10 +24,7 @@ const (
 func (r *reader) matchedBy(matcher string) []*server {
 	parts := []string{matcher}
 	if !strings.ContainsAny(matcher, "{[(") { // in which a comma separates nothing
-		parts = strings.FieldsFunc(matcher, func(c rune) bool { return c == ',' || c == '|' })
-	}
-	if strings.Trim(matcher, ",| ") == "" {
-		return r.servers
+		parts = strings.Split(strings.ReplaceAll(strings.Trim(matcher, ", "), ",", "|"), "|")
 	}
 	var globs []string
 	for _, part := range parts {

@@ -11,7 +11,7 @@ import (
 var OpenCode = &Dialect{
 	user: []folders{{
 		templates: []string{"{XDG_CONFIG_HOME:~/.config}/opencode", "~/.opencode", "{OPENCODE_CONFIG_DIR:~/.opencode}"},
-		patterns:  []string{
+		patterns: []string{
 			"config.json", "opencode.json", "opencode.jsonc", "agent*/**/*.md", "mode*/*.md", "plugin*/*.?s",
 		},
 	}},

@@ -42,7 +42,9 @@ func (r *reader) rule(s source, rule hostRule) {
 		return matches(glob, phiTool)
 	})
 	rule.kept = rule.list == Ask && coversPhi && rule.condition == ""
-	if obstacle := cmp.Or(rule.condition, s.foreign); obstacle != "" && rule.list != Allow && !rule.kept {
+	// A grant can be left behind, but for one that is all an agent has.
+	matters := rule.list != Allow || s.foreign == agentRule
+	if obstacle := cmp.Or(rule.condition, s.foreign); obstacle != "" && matters && !rule.kept {
 		r.holdEach(s, reached, Hold{Why: obstacle, Setting: rule.setting})
 		return
 	}
@@ -69,18 +71,15 @@ func (rule hostRule) outranks(other hostRule) bool {
 	return rule.priority > other.priority
 }
 
-// denial returns the setting by which the host denies a tool, or nil.
-func (s *server) denial(tool string) *hostfile.Node {
-	var deciding *hostRule
+// deciding returns the rule by which the host decides on a tool, or the zero rule.
+func (s *server) deciding(tool string) hostRule {
+	var best hostRule
 	for _, rule := range s.rules {
-		if matches(rule.tools, tool) && (deciding == nil || rule.outranks(*deciding)) {
-			deciding = &rule
+		if matches(rule.tools, tool) && (best.list == "" || rule.outranks(best)) {
+			best = rule
 		}
 	}
-	if deciding == nil || deciding.list != Deny {
-		return nil
-	}
-	return deciding.setting
+	return best
 }
 
 // settle turns the host's rules into phi's. Those have a fixed order instead of

@@ -20,7 +20,6 @@ const (
 // A topic is what the names around a value say about it.
 type topic struct {
 	restricts bool // it forbids, or allows only some
-	mcp       bool
 	servers   bool
 	tools     bool
 	rules     bool // permissions or policies, which may be on tools
@@ -31,8 +30,7 @@ type topic struct {
 func (t topic) within(key string) topic {
 	key = strings.ToLower(key)
 	t.restricts = t.restricts || soundsRestrictive(key)
-	t.mcp = t.mcp || strings.Contains(key, "mcp")
-	t.servers = t.servers || t.mcp || strings.Contains(key, "server")
+	t.servers = t.servers || containsAny(key, "mcp", "server")
 	t.tools = t.tools || strings.Contains(key, "tool")
 	t.rules = t.rules || containsAny(key, "permission", "polic", "guard")
 	return t
@@ -117,13 +115,15 @@ func (r *reader) sweepKey(s source, n *hostfile.Node, about topic) {
 func (r *reader) sweepUnknown(s source, n *hostfile.Node, about topic) {
 	key := strings.ToLower(n.Key)
 	isMember := n.Parent.Is(hostfile.Object)
-	namesSome := n.Is(hostfile.Text) && containsAny(key, "tools", "server") // rather than a mode for all
-	isSwitch := isMember && about.mcp && soundsRestrictive(key) && !namesSome
+	namesSome := n.Is(hostfile.Text) && containsAny(key, "tools", "server")      // rather than a mode for all
+	isAboutMCP := strings.Contains(key+" "+strings.ToLower(n.Parent.Key), "mcp") // as a whole, not one server
+	isSwitch := isMember && isAboutMCP && soundsRestrictive(key) && !namesSome
+	listsServers := n.Is(hostfile.List) && (isAboutMCP || strings.Contains(key, "server"))
 	hold := Hold{Why: couldApply, Setting: n}
 	switch {
 	case key == "serverurl" || key == "servercommand":
 		r.holdEach(s, r.where(func(t *server) bool { return t.mayBe(n) }), hold)
-	case n.Is(hostfile.List) && containsAny(key, "mcp", "server") && about.mcp && soundsLenient(key):
+	case listsServers && soundsLenient(key):
 		r.holdEach(s, r.servers, Hold{Why: allowList, Setting: n})
 	case isSwitch && switchesOn(n):
 		r.holdEach(s, r.servers, hold)
