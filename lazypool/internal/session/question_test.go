@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/lazypool/rpc"
 )
 
 const (
@@ -71,6 +72,21 @@ func TestRoots(t *testing.T) {
 		expect(r.t, r.elapsed(), "1.1s")
 		r.call(r.owner)
 		expect(r.t, r.elapsed(), "1.1s")
+	})
+	withRig(t, "a host that could not be asked at the start gives them with its call", func(r *rig) {
+		r.owner = slowHost()
+		r.owner.Ask = func(context.Context, string, rawjson.Object) (json.RawMessage, error) { return nil, ErrGone }
+		given := make(chan string, 1)
+		r.server.Notice = func(m rpc.Message) {
+			if m.Method == "notifications/roots/list_changed" {
+				go func() { given <- r.askHost(ListRoots, `{}`) }()
+			}
+		}
+		r.openLegacy(`{}`)
+		expect(r.t, r.askHost(ListRoots, `{}`), "error -32601: the host does not take roots/list")
+		r.call(slowHost())
+		expect(r.t, r.elapsed(), "1.1s")
+		expect(r.t, <-given, `{"roots":[]}`)
 	})
 	withRig(t, "a server that does not ask pays nothing", func(r *rig) {
 		r.owner = slowHost()

@@ -40,7 +40,7 @@ func (s *Session) Request(
 		return s.run(ctx, caller, method, params, timeout)
 	}
 	caller = cmp.Or(caller, &Caller{})
-	s.awaitRoots(ctx)
+	s.awaitRoots(ctx, caller)
 	result, err := s.run(ctx, caller, method, params, timeout)
 	s.awaitPageNotices(ctx, caller)
 	s.noteOutcome(err)

@@ -2,10 +2,13 @@ package session
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"sync"
 	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/phi/phi/lazypool/rpc"
 )
@@ -16,6 +19,7 @@ import (
 // and then for a few pings, which take longer on a slower machine.
 const (
 	maxRootsWait = 5 * time.Second // for the host's answer
+	maxReaskWait = time.Second     // for the server to ask again
 	settleRounds = 4
 	settlePause  = 25 * time.Millisecond
 	settledAfter = 2 * time.Second // an answer this old needs no pings
@@ -23,7 +27,8 @@ const (
 
 // A rootsRequest is a roots/list that the server sent outside any call.
 type rootsRequest struct {
-	id json.RawMessage
+	id       json.RawMessage
+	replaced chan struct{} // closed when the server asks again
 
 	once     sync.Once
 	answered chan struct{}
@@ -37,8 +42,12 @@ func (s *Session) noteRootsRequest(m rpc.Message) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.requests) == 0 { // a server that asks within a call waits for the answer itself
-		s.roots.Store(&rootsRequest{id: m.ID, answered: make(chan struct{})})
+	if len(s.requests) > 0 {
+		return // a server that asks within a call waits for the answer itself
+	}
+	asked := &rootsRequest{id: m.ID, answered: make(chan struct{}), replaced: make(chan struct{})}
+	if previous := s.roots.Swap(asked); previous != nil {
+		close(previous.replaced)
 	}
 }
 
@@ -56,21 +65,62 @@ func (s *Session) noteRootsAnswer(id json.RawMessage, given bool) {
 }
 
 // awaitRoots returns once the server has had time to apply the roots that it asked for.
-func (s *Session) awaitRoots(ctx context.Context) {
+func (s *Session) awaitRoots(ctx context.Context, caller *Caller) {
 	asked := s.roots.Load()
 	if asked == nil {
 		return
 	}
-	select {
-	case <-asked.answered:
-		if time.Since(asked.givenAt) < settledAfter {
-			s.settle(ctx)
-		}
-	case <-time.After(maxRootsWait):
-	case <-ctx.Done():
+	wait, cancel := context.WithTimeout(ctx, maxRootsWait)
+	defer cancel()
+	if asked.wasRefused(wait) && s.canOfferRoots(caller) {
+		asked = s.offerRoots(wait, caller, asked)
+	}
+	if asked.wasJustGiven(wait) {
+		s.settle(ctx)
 	}
 	if ctx.Err() == nil {
 		s.roots.CompareAndSwap(asked, nil)
+	}
+}
+
+// wait reports whether the request was answered before ctx ended.
+func (r *rootsRequest) wait(ctx context.Context) bool {
+	select {
+	case <-r.answered:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (r *rootsRequest) wasRefused(ctx context.Context) bool { return r.wait(ctx) && r.givenAt.IsZero() }
+
+func (r *rootsRequest) wasJustGiven(ctx context.Context) bool {
+	return r.wait(ctx) && time.Since(r.givenAt) < settledAfter
+}
+
+// canOfferRoots reports whether a caller may have the roots that the owner could
+// not give. A modern host can be asked only during a call, and the server may
+// have been started in the background.
+func (s *Session) canOfferRoots(caller *Caller) bool {
+	owner := s.soleOwner()
+	return owner != nil && caller.sameHost(owner) && caller.Can(ListRoots, nil)
+}
+
+// offerRoots makes the caller the owner, and tells the server that the roots
+// have changed. It returns the server's new request, or the refused one if none comes.
+func (s *Session) offerRoots(ctx context.Context, caller *Caller, refused *rootsRequest) *rootsRequest {
+	s.mu.Lock()
+	s.owner = caller
+	s.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, maxReaskWait)
+	defer cancel()
+	_ = s.Peer.Notify(ctx, string(mcp.MethodNotificationRootsListChanged), nil) // the call will report a broken link
+	select {
+	case <-refused.replaced:
+		return cmp.Or(s.roots.Load(), refused)
+	case <-ctx.Done():
+		return refused
 	}
 }
 

@@ -26,8 +26,7 @@ type Session struct {
 	// ToolsChanged receives a token when the server's tools or prompts have changed.
 	ToolsChanged chan struct{}
 
-	owner *Caller
-	log   func(string)
+	log func(string)
 
 	// Set by Open.
 	version      string
@@ -40,6 +39,7 @@ type Session struct {
 	taskTools     atomic.Pointer[map[string]bool] // the tools that can only be called as tasks
 
 	mu           sync.Mutex // guards the rest
+	owner        *Caller
 	requests     []*request // those under way for a caller
 	manyHosts    bool       // a host other than the owner's has made a request
 	tasks        []*task
