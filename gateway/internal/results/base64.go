@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/results/jsonscan"
 )
 
@@ -53,7 +54,7 @@ func looksLikeBase64(quoted []byte) bool {
 	if len(quoted) < minBase64 {
 		return false
 	}
-	text, _ := jsonscan.Unquote(quoted)
+	text, _ := rawjson.Unquote(quoted)
 	if _, data, found := bytes.Cut(text, []byte(";base64,")); found && bytes.HasPrefix(text, []byte("data:")) {
 		text = data
 	}
@@ -86,7 +87,7 @@ func (r Result) structuredRepeatsBlocks() bool {
 
 // onlyMedia looks through so many levels of arrays and objects of one member.
 func onlyMedia(raw []byte, media dataSet, levels int) bool {
-	object := openObject(raw)
+	object := rawjson.SplitObject(raw)
 	if media[string(raw)] || media[string(quotedData(object))] && object.Get("type") != nil {
 		return true
 	}

@@ -7,19 +7,6 @@ import (
 	"github.com/phi/phi/gateway/internal/results/jsonscan"
 )
 
-// openObject opens an object that was checked when it arrived. It gives nil for any other value.
-func openObject(raw []byte) rawjson.Object {
-	if raw == nil || rawjson.KindOf(raw) != "object" {
-		return nil
-	}
-	object := make(rawjson.Object, 0, 2)
-	for member := range jsonscan.Children(raw) {
-		name, _ := jsonscan.Unquote(member.Name)
-		object = append(object, rawjson.Field(string(name), member.Value))
-	}
-	return object
-}
-
 func textBlock[T ~string | ~[]byte](text T) rawjson.Object {
 	return rawjson.Object{rawjson.Field("type", []byte(`"text"`)), rawjson.Field("text", rawjson.Quote(text))}
 }
@@ -27,7 +14,7 @@ func textBlock[T ~string | ~[]byte](text T) rawjson.Object {
 // payload returns the object that holds a block's text or bytes: its resource, or else the block itself.
 func payload(block rawjson.Object) rawjson.Object {
 	if resource := block.Get("resource"); resource != nil && block.Text("type") == "resource" {
-		return openObject(resource)
+		return rawjson.SplitObject(resource)
 	}
 	return block
 }
@@ -49,7 +36,7 @@ func quotedData(block rawjson.Object) json.RawMessage {
 	return payload(block).Get("blob")
 }
 
-func textOf(block rawjson.Object) (text []byte, ok bool) { return jsonscan.Unquote(quotedText(block)) }
+func textOf(block rawjson.Object) (text []byte, ok bool) { return rawjson.Unquote(quotedText(block)) }
 
 func hasText(block rawjson.Object) bool { return quotedText(block) != nil }
 
@@ -89,7 +76,7 @@ func blocksAsJSON(blocks []rawjson.Object) []byte {
 func blocksFromJSON(array []byte) []rawjson.Object {
 	var blocks []rawjson.Object
 	for item := range jsonscan.Children(array) {
-		blocks = append(blocks, openObject(item.Value))
+		blocks = append(blocks, rawjson.SplitObject(item.Value))
 	}
 	return blocks
 }

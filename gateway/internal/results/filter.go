@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/child"
 	"github.com/phi/phi/gateway/internal/results/jq"
 	"github.com/phi/phi/gateway/internal/results/outline"
@@ -58,7 +59,7 @@ func (s Shaper) runFilter(ctx context.Context, filter string, b body, v value) (
 		return jq.Run(ctx, s.Runner, filter, v.Input)
 	}
 	// The value may have a key of the same name, and that is the one that the model saw.
-	if v.IsJSON && openObject(v.Raw).Get(v.wrapperKey) != nil {
+	if v.IsJSON && rawjson.SplitObject(v.Raw).Get(v.wrapperKey) != nil {
 		output, err := jq.Run(ctx, s.Runner, filter, v.Input)
 		if err == nil || isLimit(err) {
 			return output, err

@@ -37,7 +37,7 @@ func hasWords(block rawjson.Object) bool {
 
 // withoutServerInfo removes a name that the host would take for phi's.
 func withoutServerInfo(fields rawjson.Object) rawjson.Object {
-	meta := openObject(fields.Get("_meta"))
+	meta := fields.Object("_meta")
 	if meta.Get(mcp.MetaKeyServerInfo) == nil {
 		return fields
 	}
@@ -50,7 +50,7 @@ func withoutServerInfo(fields rawjson.Object) rawjson.Object {
 
 // appendBlock rewrites a block of an unknown type, for which official clients reject the whole result.
 func appendBlock(blocks []rawjson.Object, item json.RawMessage) []rawjson.Object {
-	block := openObject(item)
+	block := rawjson.SplitObject(item)
 	switch block.Text("type") {
 	case "text", "image", "audio", "resource", "resource_link":
 		return append(blocks, block)

@@ -103,7 +103,7 @@ func (r Result) Object() rawjson.Object {
 // withNotesInStructured serves the hosts that show nothing else when there is structured content.
 func (r Result) withNotesInStructured() Result {
 	structured := r.Structured()
-	members := openObject(structured)
+	members := rawjson.SplitObject(structured)
 	if members != nil && members.Get(notesKey) == nil {
 		notes := rawjson.TextField(notesKey, strings.Join(r.notes, "\n"))
 		r.fields = r.fields.With(structuredField, append(members, notes).JSON())

@@ -57,7 +57,7 @@ func (b body) value() value {
 		return value{Input: textInput(b.text)}
 	}
 	whole := value{Input: jq.Input{Raw: b.structured, IsJSON: true}}
-	wrapper := openObject(b.structured)
+	wrapper := rawjson.SplitObject(b.structured)
 	if len(wrapper) != 1 {
 		return whole
 	}
@@ -83,7 +83,7 @@ func textInput(text []byte) jq.Input {
 }
 
 func isString(raw, text []byte) bool {
-	unquoted, ok := jsonscan.Unquote(raw)
+	unquoted, ok := rawjson.Unquote(raw)
 	return ok && bytes.Equal(unquoted, text)
 }
 
@@ -94,7 +94,7 @@ func areTextBlocks(raw, text []byte) bool {
 	}
 	var copied Result
 	for item := range jsonscan.Children(raw) {
-		block := openObject(item.Value)
+		block := rawjson.SplitObject(item.Value)
 		if block.Text("type") != "text" {
 			return false
 		}
@@ -120,17 +120,17 @@ func listsItems(array, text []byte) bool {
 
 // sizeAtStart returns how many bytes at the start of text spell a JSON value, or -1. A string is spelled bare.
 func sizeAtStart(text, raw []byte) int {
-	if bare, ok := jsonscan.Unquote(raw); ok {
+	if bare, ok := rawjson.Unquote(raw); ok {
 		if !bytes.HasPrefix(text, bare) {
 			return -1
 		}
 		return len(bare)
 	}
-	first := jsonscan.FirstValue(text)
+	first, rest := rawjson.CutValue(text)
 	if !sameJSON(raw, first) {
 		return -1
 	}
-	return len(first)
+	return len(text) - len(rest)
 }
 
 // sameJSON reports whether text is the value raw, whatever its spacing, escapes and order of keys.

@@ -94,14 +94,14 @@ func jsonIn(text []byte) (found jsonscan.Child, isJSON bool) {
 	}
 	found.Start = len(text) - len(rest)
 	if rest[0] == '"' {
-		end := jsonscan.StringEnd(rest, 0)
-		if afterColon, isMember := bytes.CutPrefix(bytes.TrimLeft(rest[end:], " "), []byte(":")); isMember {
-			found.Name = rest[:end]
-			rest = bytes.TrimLeft(afterColon, " ")
+		name, afterName := rawjson.CutValue(rest)
+		if afterColon, isMember := bytes.CutPrefix(bytes.TrimLeft(afterName, " "), []byte(":")); isMember {
+			found.Name = name
+			rest = bytes.TrimLeft(afterColon, " \t\r")
 		}
 	}
 	found.ValueStart = len(text) - len(rest)
-	found.Value = bytes.TrimSuffix(jsonscan.TrimSpace(rest), []byte(","))
+	found.Value = bytes.TrimRight(rest, ", \t")
 	if !jsonscan.Valid(found.Value) {
 		return jsonscan.Child{}, false
 	}
@@ -196,7 +196,7 @@ func withoutLineEnd(text []byte) []byte { return bytes.TrimRight(text, "\r\n") }
 
 // bareText returns a string's text, and any other value as it is.
 func bareText(value []byte) []byte {
-	if text, isString := jsonscan.Unquote(value); isString {
+	if text, isString := rawjson.Unquote(value); isString {
 		return text
 	}
 	return value

@@ -1,6 +1,6 @@
-// Package jsonscan finds the parts of JSON that is already known to be valid.
-// It checks nothing and jumps from quote to quote, so over long strings it is
-// many times faster than a parser. Its main type is [Child].
+// Package jsonscan walks JSON that is known to be valid, without copying it or
+// keeping its parts, so the memory does not grow with a large result. Its main
+// type is [Child].
 //
 // On other input it gives parts that mean nothing, but it never panics.
 package jsonscan
@@ -10,9 +10,9 @@ import (
 	"iter"
 
 	"github.com/go-json-experiment/json/jsontext"
-)
 
-const space = " \t\r\n"
+	"github.com/phi/phi/catalog/rawjson"
+)
 
 // Valid reports whether raw is one JSON value. Like a relay, it tolerates repeated names and broken characters.
 func Valid(raw []byte) bool {
@@ -30,26 +30,27 @@ type Child struct {
 // Children gives the members of an object or the items of an array, and nothing for any other value.
 func Children(raw []byte) iter.Seq[Child] {
 	return func(yield func(Child) bool) {
-		at := skipSeparators(raw, 0)
-		if at == len(raw) || raw[at] != '{' && raw[at] != '[' {
+		rest := bytes.TrimLeft(raw, " \t\r\n")
+		if len(rest) == 0 || rest[0] != '{' && rest[0] != '[' {
 			return
 		}
-		isObject := raw[at] == '{'
-		at = skipSeparators(raw, at+1)
-		for at < len(raw) && raw[at] != '}' && raw[at] != ']' {
-			child := Child{Start: at}
+		isObject := rest[0] == '{'
+		rest = rest[1:]
+		cut := func() (part []byte, start int) {
+			part, rest = rawjson.CutValue(rest)
+			return part, len(raw) - len(rest) - len(part)
+		}
+		for {
+			var child Child
+			child.Value, child.ValueStart = cut()
+			child.Start = child.ValueStart
 			if isObject {
-				end := StringEnd(raw, at)
-				child.Name = raw[at:end]
-				at = skipSeparators(raw, end)
+				child.Name = child.Value
+				child.Value, child.ValueStart = cut()
 			}
-			end := valueEnd(raw, at)
-			child.ValueStart = at
-			child.Value = raw[at:end:end]
-			if !yield(child) {
+			if len(child.Value) == 0 || !yield(child) {
 				return
 			}
-			at = skipSeparators(raw, end)
 		}
 	}
 }
@@ -65,8 +66,9 @@ func ReplaceStrings(raw []byte, replace func(quoted []byte) []byte) []byte {
 			break
 		}
 		start := at + distance
-		at = StringEnd(raw, start)
-		if replacement := replace(raw[start:at]); replacement != nil {
+		quoted, _ := rawjson.CutValue(raw[start:])
+		at = start + len(quoted)
+		if replacement := replace(quoted); replacement != nil {
 			changed = append(changed, raw[copied:start]...)
 			changed = append(changed, replacement...)
 			copied = at
@@ -77,70 +79,3 @@ func ReplaceStrings(raw []byte, replace func(quoted []byte) []byte) []byte {
 	}
 	return append(changed, raw[copied:]...)
 }
-
-// StringEnd returns the index after the string that starts at raw[start].
-func StringEnd(raw []byte, start int) int {
-	for at := start + 1; at < len(raw); at++ {
-		distance := bytes.IndexByte(raw[at:], '"')
-		if distance < 0 {
-			break
-		}
-		at += distance
-		backslashes := 0
-		for at-backslashes > start && raw[at-backslashes-1] == '\\' {
-			backslashes++
-		}
-		if backslashes%2 == 0 {
-			return at + 1
-		}
-	}
-	return len(raw)
-}
-
-// FirstValue returns the value that starts at raw[0].
-func FirstValue(raw []byte) []byte { return raw[:valueEnd(raw, 0)] }
-
-// TrimSpace removes JSON's white space from both ends.
-func TrimSpace(raw []byte) []byte { return bytes.Trim(raw, space) }
-
-func valueEnd(raw []byte, at int) int {
-	depth := 0
-	for at < len(raw) {
-		switch raw[at] {
-		case '"':
-			at = StringEnd(raw, at)
-		case '{', '[':
-			depth++
-			at++
-		case '}', ']':
-			depth--
-			at++
-		default:
-			at = wordEnd(raw, at)
-		}
-		if depth <= 0 {
-			break
-		}
-	}
-	return at
-}
-
-// wordEnd returns the index after a number, true, false or null, or after one separator.
-func wordEnd(raw []byte, at int) int {
-	if isSeparator(raw[at]) {
-		return at + 1
-	}
-	for at < len(raw) && !isSeparator(raw[at]) && raw[at] != '}' && raw[at] != ']' {
-		at++
-	}
-	return at
-}
-
-func skipSeparators(raw []byte, at int) int {
-	for at < len(raw) && isSeparator(raw[at]) {
-		at++
-	}
-	return at
-}
-
-func isSeparator(c byte) bool { return c <= ' ' || c == ',' || c == ':' }

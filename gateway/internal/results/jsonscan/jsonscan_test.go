@@ -44,16 +44,6 @@ func TestChildrenAreThoseThatAParserFinds(t *testing.T) {
 	})
 }
 
-func TestUnquoteGivesTheText(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
-		want := awkwardText.Draw(t, "text")
-		quoted, _ := json.Marshal(want)
-		if got, ok := Unquote(quoted); !ok || string(got) != want {
-			t.Fatalf("%s gives %q", quoted, got)
-		}
-	})
-}
-
 func TestInvalidJSONIsWalkedToItsEnd(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		raw := []byte("{" + awkwardText.Draw(t, "text"))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/results/jsonscan"
 )
 
@@ -94,7 +95,7 @@ func (sc *scanner) readString(s *shape, quoted []byte, depth int) error {
 	if !mayBeLongest && !mayBeJSON {
 		return nil
 	}
-	text, _ := jsonscan.Unquote(quoted)
+	text, _ := rawjson.Unquote(quoted)
 	s.longest = max(s.longest, utf8.RuneCount(text))
 	if !mayBeJSON || !jsonscan.Valid(text) {
 		return nil
@@ -148,7 +149,7 @@ func (sc *scanner) readMember(o *object, depth int) error {
 	if err != nil {
 		return err
 	}
-	name, _ := jsonscan.Unquote(quotedName)
+	name, _ := rawjson.Unquote(quotedName)
 	f := o.find(string(name))
 	if f == nil && sc.mayGrow() {
 		o.add(&field{name: string(name)})
