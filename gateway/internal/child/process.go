@@ -14,10 +14,12 @@ import (
 	"time"
 )
 
+var errClosed = errors.New("the worker was stopped")
+
 // A Process is a running job, as phi sees it.
 type Process struct {
 	limits  Limits
-	kill    context.CancelFunc
+	kill    context.CancelCauseFunc
 	input   *messageWriter
 	output  *bufio.Reader
 	pipe    *os.File // under output
@@ -36,7 +38,7 @@ func start(ctx context.Context, program string, spec Spec, release func()) (*Pro
 	}
 	defer workerOutput.Close()
 
-	running, kill := context.WithCancel(ctx)
+	running, kill := context.WithCancelCause(ctx)
 	memory := strconv.FormatInt(spec.Limits.Memory, 10)
 	cmd := exec.CommandContext(running, program, workerFlag, spec.Kind, memory, spec.Limits.Time.String())
 	cmd.Env = []string{}
@@ -51,7 +53,7 @@ func start(ctx context.Context, program string, spec Spec, release func()) (*Pro
 		err = cmd.Start()
 	}
 	if err != nil {
-		kill()
+		kill(nil)
 		output.Close()
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -69,9 +71,14 @@ func start(ctx context.Context, program string, spec Spec, release func()) (*Pro
 	}
 	go func() {
 		_ = cmd.Wait() // the state says more than the error
-		p.reason = p.explain(ctx, cmd.ProcessState, complaint.firstLine())
+		p.reason = p.explain(running, cmd.ProcessState, complaint.firstLine())
 		release()
 		close(p.ended)
+	}()
+	go func() {
+		if outgrows(cmd.Process.Pid, spec.Limits.Memory, p.ended) {
+			kill(&LimitError{Resource: Memory, Limits: spec.Limits})
+		}
 	}()
 	return p, nil
 }
@@ -103,7 +110,7 @@ func (p *Process) Receive() (Message, error) {
 // Close kills the worker if it still runs, and waits until it is gone.
 // It may be called again, and while another goroutine sends or receives.
 func (p *Process) Close() {
-	p.kill()
+	p.kill(errClosed)
 	<-p.ended
 	p.pipe.Close()
 }

@@ -124,7 +124,7 @@ func findWorker(name string) string {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	process, err := start(ctx, path, Spec{}, func() {})
+	process, err := start(ctx, path, Spec{Limits: Limits{Memory: 1 << 30}}, func() {})
 	if err != nil {
 		return ""
 	}

@@ -3,7 +3,6 @@
 package child
 
 import (
-	"fmt"
 	"os"
 	"runtime"
 	"strconv"
@@ -47,10 +46,8 @@ func processorTime() time.Duration {
 
 func residentMemory() int64 {
 	// On Linux, the peak that getrusage gives starts at the parent's.
-	if statm, err := os.ReadFile("/proc/self/statm"); err == nil {
-		var total, resident, shared int64 // in pages
-		_, _ = fmt.Sscan(string(statm), &total, &resident, &shared)
-		return (resident - shared) * int64(os.Getpagesize())
+	if size, ok := privateMemory("self"); ok {
+		return size
 	}
 	var usage unix.Rusage
 	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage)

@@ -1,9 +1,11 @@
 package child
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strconv"
 	"time"
 )
 
@@ -73,4 +75,43 @@ func (w *watch) run() {
 			usedThen = used
 		}
 	}
+}
+
+// outgrows reports whether a worker passes its memory limit before it ends. It runs in phi, on Linux only.
+// The worker's own watch is held up while Go's collector waits for one vast copy to finish.
+func outgrows(pid int, limit int64, ended <-chan struct{}) bool {
+	const (
+		interval    = 10 * time.Millisecond
+		startupSize = 48 << 20 // more than a worker takes before its job
+	)
+	// In a sandbox, /proc may number processes otherwise than phi does.
+	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
+		return false
+	}
+	checks := time.Tick(interval)
+	for {
+		select {
+		case <-ended:
+			return false
+		case <-checks:
+		}
+		size, ok := privateMemory(strconv.Itoa(pid))
+		if !ok {
+			return false
+		}
+		if size > limit+startupSize {
+			return true
+		}
+	}
+}
+
+// privateMemory gives the resident bytes that a process does not share, where /proc tells.
+func privateMemory(pid string) (size int64, ok bool) {
+	statm, err := os.ReadFile("/proc/" + pid + "/statm")
+	if err != nil {
+		return 0, false
+	}
+	var total, resident, shared int64 // in pages
+	_, err = fmt.Sscan(string(statm), &total, &resident, &shared)
+	return (resident - shared) * int64(os.Getpagesize()), err == nil
 }

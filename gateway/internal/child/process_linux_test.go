@@ -2,10 +2,13 @@ package child
 
 import (
 	"bufio"
+	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -34,6 +37,20 @@ func TestAWorkerKeepsNoInheritedFileAndEndsWithPhi(t *testing.T) {
 			t.Fatal("the worker outlives phi")
 		}
 		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func TestPhiSeesAWorkersMemoryFromOutside(t *testing.T) {
+	held := bytes.Repeat([]byte("x"), 64<<20)
+	if !outgrows(os.Getpid(), 1<<20, t.Context().Done()) {
+		t.Error("64 MiB went unseen")
+	}
+	runtime.KeepAlive(held)
+
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if outgrows(os.Getpid(), 1<<40, ctx.Done()) {
+		t.Error("a process within its limit was reported")
 	}
 }
 
