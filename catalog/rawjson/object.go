@@ -39,8 +39,7 @@ func (o Object) Get(name string) json.RawMessage {
 
 // Text returns a member that is a string, or "".
 func (o Object) Text(name string) string {
-	text, _ := Unquote(o.Get(name))
-	return string(text)
+	return textOf(o.Get(name))
 }
 
 // True reports whether a member is the value true.

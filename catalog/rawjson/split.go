@@ -22,8 +22,7 @@ func SplitObject(valid []byte) Object {
 		if len(value) == 0 {
 			return members
 		}
-		text, _ := Unquote(name)
-		members = append(members, Field(string(text), value))
+		members = append(members, Field(textOf(name), value))
 	}
 }
 

@@ -25,6 +25,16 @@ func Unquote(raw []byte) ([]byte, bool) {
 	return text, true
 }
 
+// textOf is Unquote for a string, or "". A plain name costs it one copy and not two.
+func textOf(raw []byte) string {
+	isPlain := len(raw) >= 2 && raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0 && utf8.Valid(raw)
+	if isPlain {
+		return string(raw[1 : len(raw)-1])
+	}
+	text, _ := Unquote(raw)
+	return string(text)
+}
+
 // appendSimple decodes a string's inside if that is UTF-8 with no \u escape, as
 // most long results are. It copies whole runs, where the library looks at each byte.
 func appendSimple(text, inside []byte) (_ []byte, ok bool) {

@@ -82,11 +82,9 @@ func (p *Peer) takeNotification(m Message) {
 	taken := false
 	switch m.Method {
 	case progressMethod:
-		report, _ := rawjson.ParseObject(m.Params)
-		taken = p.takeProgress(report)
+		taken = p.takeProgress(rawjson.SplitObject(m.Params))
 	case cancelledMethod:
-		params, _ := rawjson.ParseObject(m.Params)
-		p.cancelRequest(params.Get("requestId"))
+		p.cancelRequest(rawjson.SplitObject(m.Params).Get("requestId"))
 		taken = true
 	}
 	if !taken && p.Notice != nil {

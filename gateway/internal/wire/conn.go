@@ -105,15 +105,11 @@ func (c *conn) listPrompts(ctx context.Context, m rpc.Message) (json.RawMessage,
 	if err != nil {
 		return nil, err
 	}
-	result, err := rawjson.ParseObject(empty)
-	if err != nil {
-		return nil, err
-	}
 	c.mu.Lock()
 	c.listedPrompts = true
 	c.mu.Unlock()
 	prompts := c.server.lists.currentPrompts()
-	return result.With("prompts", rawjson.Array(prompts...)).JSON(), nil
+	return rawjson.SplitObject(empty).With("prompts", rawjson.Array(prompts...)).JSON(), nil
 }
 
 // askLibrary has mcp-go's server answer a request.

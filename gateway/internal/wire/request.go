@@ -40,7 +40,7 @@ type request struct {
 }
 
 func openRequest(m rpc.Message) request {
-	params, _ := rawjson.ParseObject(m.Params)
+	params := rawjson.SplitObject(m.Params)
 	meta := params.Object("_meta")
 	return request{
 		Message:      m,
