@@ -13,9 +13,29 @@ import (
 // Servers repeat names and cut surrogate pairs. A relay leaves that to their readers.
 var tolerant = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+// A reader is a decoder with its input. From a bytes.Buffer, a decoder reads in place.
+type reader struct {
+	jsontext.Decoder
+	input bytes.Buffer
+}
 
-// ParseObject opens raw. The values point into it.
+var readers = sync.Pool{New: func() any { return new(reader) }}
+
+func newReader(raw []byte) *reader {
+	r := readers.Get().(*reader)
+	r.input = *bytes.NewBuffer(raw)
+	r.Reset(&r.input, tolerant...)
+	return r
+}
+
+// release lets go of the input, and keeps the reader for another.
+func (r *reader) release() {
+	r.input = bytes.Buffer{}
+	r.Reset(&r.input)
+	readers.Put(r)
+}
+
+// ParseObject validates raw and opens it. The values point into it.
 func ParseObject(raw []byte) (Object, error) {
 	o := make(Object, 0, 4)
 	err := scan(raw, '{', func(name string, value json.RawMessage) {
@@ -27,7 +47,7 @@ func ParseObject(raw []byte) (Object, error) {
 	return o, nil
 }
 
-// ParseArray splits a JSON array into its items, which point into raw.
+// ParseArray validates a JSON array and splits it into its items, which point into raw.
 func ParseArray(raw []byte) ([]json.RawMessage, error) {
 	var items []json.RawMessage
 	err := scan(raw, '[', func(_ string, value json.RawMessage) {
@@ -41,13 +61,9 @@ func ParseArray(raw []byte) ([]json.RawMessage, error) {
 
 // scan validates and splits in one pass, without copying. It is several times
 // faster than encoding/json, whose passes are most of a large result's cost.
-func scan(raw []byte, open jsontext.Kind, visit func(name string, value json.RawMessage)) error {
-	in := decoders.Get().(*jsontext.Decoder)
-	in.Reset(bytes.NewBuffer(raw), tolerant...)
-	defer func() {
-		in.Reset(new(bytes.Buffer)) // lets go of raw
-		decoders.Put(in)
-	}()
+func scan(raw []byte, open jsontext.Kind, add func(name string, value json.RawMessage)) error {
+	in := newReader(raw)
+	defer in.release()
 
 	first, err := in.ReadToken()
 	if err != nil {
@@ -70,7 +86,7 @@ func scan(raw []byte, open jsontext.Kind, visit func(name string, value json.Raw
 			return err
 		}
 		end := int(in.InputOffset())
-		visit(name, raw[end-len(value):end:end])
+		add(name, raw[end-len(value):end:end])
 	}
 	if _, err := in.ReadToken(); err != nil {
 		return err
