@@ -2,15 +2,14 @@ package gateway_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
-
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/phi/phi/gateway"
 	"github.com/phi/phi/testdata/fake"
+	"github.com/phi/phi/testdata/sdkhost"
 )
 
 func TestConfirm(t *testing.T) {
@@ -78,25 +77,20 @@ func TestAServersMarksOnItsTools(t *testing.T) {
 
 // A host on 2026-07-28 answers by sending its request again, which must not start the script again.
 func TestAHostsAnswerInsideAScriptReplaysNothing(t *testing.T) {
-	g := start(t, `{"servers": {"s": {"command": [FAKE]}}, "permissions": {"ask": ["s/echo"]}}`)
-	var questions []string
-	host := g.sdkHost(&sdk.ClientOptions{
-		ElicitationHandler: func(_ context.Context, r *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
-			form, _ := json.Marshal(r.Params.RequestedSchema)
-			questions = append(questions, r.Params.Message+string(form))
-			return &sdk.ElicitResult{Action: "accept", Content: map[string]any{"decision": gateway.YesForScript}}, nil
-		},
-	})
+	const config = `{"servers": {"s": {"command": [FAKE]}}, "permissions": {"ask": ["s/echo", "phi/run"]}}`
 	const code = `await call("s", "count");
 		await Promise.all([1, 2, 3].map(n => call("s", "echo", {n})));
 		return call("s", "count")`
-	result, err := host.CallTool(t.Context(), &sdk.CallToolParams{
-		Name:      "mcp_call",
-		Arguments: json.RawMessage(envelope("phi/run", codeArgs(code))),
+	forEachKindOfHost(t, config, func(t *testing.T, g rig, connect connectHost) {
+		var asked atomic.Int32
+		host := connect(sdkhost.Answering(func() string {
+			if asked.Add(1) == 1 { // about the script itself
+				return string(gateway.Yes)
+			}
+			return string(gateway.YesForScript)
+		}))
+		equal(t, host.Call("phi/run", codeArgs(code)), "2")
+		equal(t, asked.Load(), 2)
+		equal(t, len(g.Journal("call echo")), 3)
 	})
-	equal(t, err, nil)
-	equal(t, result.Content[0].(*sdk.TextContent).Text, "2")
-	equal(t, len(questions), 1)
-	has(t, questions[0], `Run "echo"`, `"yes-for-this-script"`)
-	equal(t, len(g.Journal("call echo")), 3)
 }

@@ -5,32 +5,14 @@ import (
 	"io"
 	"net"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/phi/phi/gateway"
+	"github.com/phi/phi/testdata/sdkhost"
 )
-
-// sdkHost is the official client, served by the gateway.
-func (r rig) sdkHost(opts *sdk.ClientOptions) *sdk.ClientSession {
-	r.t.Helper()
-	ours, theirs := net.Pipe()
-	var serving sync.WaitGroup
-	serving.Go(func() { _ = r.Serve(context.Background(), theirs, theirs) })
-	client := sdk.NewClient(&sdk.Implementation{Name: "host", Version: "1"}, opts)
-	session, err := client.Connect(r.t.Context(), &sdk.IOTransport{Reader: ours, Writer: ours}, nil)
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	r.t.Cleanup(func() {
-		_ = session.Close()
-		serving.Wait()
-	})
-	return session
-}
 
 // reviewServer has the prompt "review", whose argument "file" it completes.
 func reviewServer(starts *atomic.Int32) gateway.Server {
@@ -53,28 +35,22 @@ func reviewServer(starts *atomic.Int32) gateway.Server {
 	}}
 }
 
-func promptNames(t *testing.T, host *sdk.ClientSession) string {
-	t.Helper()
-	var names []string
-	for prompt, err := range host.Prompts(t.Context(), nil) {
-		if err != nil {
-			t.Fatal(err)
-		}
-		names = append(names, prompt.Name)
-	}
-	return strings.Join(names, " ")
+func promptsOf(t *testing.T, g rig) (sdkhost.Host, string) {
+	host := sdkhost.Connect(t, sdkhost.Legacy, serveOnPipes(t, g.Gateway), nil)
+	return host, strings.Join(promptNames(t, host), " ")
 }
 
 func TestPromptsReachTheHostWithTheirCompletions(t *testing.T) {
 	var starts atomic.Int32
 	g := start(t, `{}`, gateway.Options{Servers: map[string]gateway.Server{"a__b": reviewServer(&starts)}})
-	equal(t, promptNames(t, g.sdkHost(nil)), "")
+	_, names := promptsOf(t, g)
+	equal(t, names, "")
 	equal(t, starts.Load(), 0)
 
 	g.ok("mcp_list", `{"server": "a__b"}`)
-	host := g.sdkHost(nil)
+	host, names := promptsOf(t, g)
 	equal(t, host.InitializeResult().Capabilities.Resources, nil)
-	equal(t, promptNames(t, host), "a__b__review")
+	equal(t, names, "a__b__review")
 
 	prompt, err := host.GetPrompt(t.Context(), &sdk.GetPromptParams{
 		Name:      "a__b__review",
@@ -102,8 +78,8 @@ func TestPromptsComeFromStoredListsAndObeyTheRules(t *testing.T) {
 
 	g.Configure("{" + servers + `, "permissions": {"deny": ["shut/get_prompt"], "ask": ["s/*"]}}`)
 	g = startIn(t, g.Home)
-	host := g.sdkHost(nil)
-	equal(t, promptNames(t, host), "s__greet")
+	host, names := promptsOf(t, g)
+	equal(t, names, "s__greet")
 	_, err := host.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "shut__greet"})
 	has(t, err.Error(), "denied by shut/get_prompt")
 	_, err = host.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "s__greet"})
