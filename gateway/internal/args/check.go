@@ -13,6 +13,8 @@ import (
 const (
 	// maxDepth bounds the schemas within schemas that are followed. What lies deeper is taken as it is.
 	maxDepth = 100
+	// maxProblems is about where faults, or doubts, stop being collected.
+	maxProblems = 20_000
 	// Nested unions make checking exponential, so it has a budget, counted in bytes read.
 	// Each step costs stepCost more, and each byte of the arguments adds as much to baseBudget.
 	baseBudget = 32 << 20
@@ -78,8 +80,12 @@ type findings struct {
 // include adds the findings for a value within f's own.
 func (f *findings) include(inner findings) {
 	f.repairs += inner.repairs
-	f.faults = append(f.faults, inner.faults...)
-	f.doubts = append(f.doubts, inner.doubts...)
+	if len(f.faults) < maxProblems {
+		f.faults = append(f.faults, inner.faults...)
+	}
+	if len(f.doubts) < maxProblems {
+		f.doubts = append(f.doubts, inner.doubts...)
+	}
 	f.unsure = f.unsure || inner.unsure
 }
 
