@@ -118,14 +118,22 @@ func fold(root *schema.Node, write func(*writer) string, compact int) string {
 // squeeze writes a summary in the fullest of the tight styles that fits limit, if any does.
 func squeeze(root *schema.Node, write func(*writer) string, limit int) (text string, fits bool) {
 	reaches := measure(root)
-	for _, s := range tightStyles {
+	inStyle := func(s style) string {
 		w := newWriter(root, s)
 		w.reaches = reaches
-		if text := write(w); len(text) <= limit {
+		return write(w)
+	}
+	last := len(tightStyles) - 1
+	tightest := inStyle(tightStyles[last]) // first, since a huge tool is slow to write in the others
+	if len(tightest) > limit {
+		return "", false
+	}
+	for _, s := range tightStyles[:last] {
+		if text := inStyle(s); len(text) <= limit {
 			return text, true
 		}
 	}
-	return "", false
+	return tightest, true
 }
 
 func (w *writer) noteOnFolds() string {

@@ -116,7 +116,7 @@ func (d detail) object(list []field, depth int, cut bool) string {
 	for i, f := range list {
 		text := d.field(f, depth)
 		size += len(text) + len(", ")
-		if cut && size > d.maxChars {
+		if cut && size+len("…999 more}") > d.maxChars {
 			texts = append(texts, fmt.Sprintf("…%d more", len(list)-i))
 			break
 		}

@@ -16,34 +16,52 @@ func isResultPath(path string) bool {
 	return found && stepEnd().MatchString(rest)
 }
 
-// resultOutline returns the summary's line on the result, if there is anything to say.
-func (t tool) resultOutline() []string {
+// result returns the schema of what the tool returns, or nil. Server libraries put a result that is no
+// object in a wrapper. Filters and scripts get what is inside, so to show the wrapper would mislead.
+func (t tool) result() *schema.Node {
 	output, err := schema.Parse(t.OutputSchema)
-	if err != nil || len(outlineFields(output)) == 0 || onlyWrapsText(output) {
+	if err != nil {
 		return nil
 	}
-	text := outline(output, resultDetails)
-	isWhole := text == resultDetails[0].outermost(output, false) && !strings.Contains(text, "…")
-	if !isWhole {
-		text += ` (folded; expand "returns")`
-	}
-	return []string{resultName + " " + text}
-}
-
-// onlyWrapsText recognizes the object in which server libraries put a tool's text.
-// Filters and scripts get the text itself, so to show the wrapper would mislead.
-func onlyWrapsText(output *schema.Node) bool {
 	if len(output.Properties) != 1 {
-		return false
+		return output
 	}
 	only := output.Properties[0]
-	return (only.Name == "content" || only.Name == "result") && slices.Equal(only.Types, []string{"string"})
+	wrapsText := only.Name == "content" && slices.Equal(only.Types, []string{"string"})
+	wrapsValue := only.Name == "result" && len(only.Properties) == 0
+	if wrapsText || wrapsValue {
+		return only.Node
+	}
+	return output
+}
+
+// resultOutline returns the summary's line on the result, if the result has fields to name.
+func (t tool) resultOutline() []string {
+	result := t.result()
+	if result == nil {
+		return nil
+	}
+	object := result
+	brackets := ""
+	if items := withoutNull(result).Items; items != nil {
+		object = items
+		brackets = "[]"
+	}
+	if len(outlineFields(object)) == 0 {
+		return nil
+	}
+	text := outline(object, resultDetails)
+	line := resultName + " " + text + brackets
+	if text != outline(object, resultDetails[:1]) || strings.Contains(text, "…") {
+		line += ` (folded; expand "returns")`
+	}
+	return []string{line}
 }
 
 func (t tool) expandResult(path string) (string, error) {
-	output, err := schema.Parse(t.OutputSchema)
-	if err != nil {
+	result := t.result()
+	if result == nil {
 		return "", errors.New("the tool does not say what it returns; call it to see")
 	}
-	return expandPath(holderOf(resultName, output), path)
+	return expandPath(holderOf(resultName, result), path)
 }

@@ -55,7 +55,11 @@ func Tool(definition []byte, expand string) (string, error) {
 // It names every parameter, or else ends their list with "…" and a count.
 func Line(definition []byte) string {
 	t, _ := readTool(definition)
-	return t.line(lineDetails)
+	root, err := schema.Parse(t.InputSchema)
+	if err != nil {
+		return t.line(unknownParameters)
+	}
+	return t.line(outline(root, lineDetails))
 }
 
 // Within gives the fullest text of at most limit bytes: the whole summary, or one with
@@ -64,15 +68,16 @@ func Within(definition []byte, limit int) string {
 	t, _ := readTool(definition)
 	root, err := schema.Parse(t.InputSchema)
 	if err != nil {
-		return t.line(lineDetails)
+		return t.line(unknownParameters)
 	}
 	if text, fits := squeeze(root, t.summary, limit); fits {
 		return text
 	}
-	if text := t.line(longLineDetails(limit - len(t.line(nil)))); len(text) <= limit {
-		return text
+	room := limit - len(t.line(""))
+	if parameters := outline(root, longLineDetails(room)); len(parameters) <= room {
+		return t.line(parameters)
 	}
-	return t.line(lineDetails)
+	return t.line(outline(root, lineDetails))
 }
 
 // A tool is what is read of a definition.
@@ -131,8 +136,8 @@ func (t tool) summary(w *writer) string {
 func (t tool) everything(root *schema.Node) string {
 	w := newWriter(root, unfolded)
 	lines := t.input(w)
-	if output, err := schema.Parse(t.OutputSchema); err == nil {
-		resultWriter := newWriter(output, unfolded)
+	if result := t.result(); result != nil {
+		resultWriter := newWriter(result, unfolded)
 		resultWriter.typeNames = w.typeNames
 		lines = append(lines, resultWriter.result()...)
 	}
@@ -148,12 +153,11 @@ func (t tool) input(w *writer) []string {
 	return append(lines, w.parameters()...)
 }
 
-// line writes the parameters in the first of details that fits, or not at all if there are no details.
-func (t tool) line(details []detail) string {
-	text := quoteName(t.Name)
-	if root, err := schema.Parse(t.InputSchema); err == nil && details != nil {
-		text += " " + outline(root, details)
-	}
+// unknownParameters stands in a line for those of a broken schema.
+const unknownParameters = "{…}"
+
+func (t tool) line(parameters string) string {
+	text := quoteName(t.Name) + " " + parameters
 	if about := purpose(t.Description); about != "" {
 		text += " — " + about
 	}

@@ -93,6 +93,22 @@ func TestTheResultCanBeExpanded(t *testing.T) {
 	fake.Has(t, summary(t, ownParameter, "returns"), "returns: boolean")
 }
 
+func TestAResultIsShownWithoutALibrarysWrapper(t *testing.T) {
+	const item = `{"properties": {"id": {"type": "integer"}}}`
+	for properties, want := range map[string]string{
+		`"content": {"type": "string"}`:                      "",
+		`"result": {"type": "object"}`:                       "",
+		`"result": {"type": "array", "items": ` + item + `}`: "\nreturns {id?: integer}[]",
+		`"result": ` + item:                                  "\nreturns {result?: {id?: integer}}",
+		`"diff": {"type": "string"}`:                         "\nreturns {diff?: string}",
+	} {
+		got := summary(t, `{"name": "t", "outputSchema": {"properties": {`+properties+`}}}`, "")
+		if got != "t\n(no parameters)"+want {
+			t.Errorf("%s gives\n%s", properties, got)
+		}
+	}
+}
+
 func TestALineCountsTheParametersThatItLeavesOut(t *testing.T) {
 	definition := `{"name": "t", "inputSchema": {"required": ["last"], "properties": {` +
 		repeat(100, `"name#i": {"type": "string"}`) + `, "last": {}}}}`
