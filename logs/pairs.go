@@ -76,7 +76,7 @@ func afterSecretName(text string, start, end int, style textStyle) (rest string,
 	}
 	rest = rest[len(joint):]
 	// In ghcr.io/auth-proxy:2 and oauth://host the colon is no separator.
-	inPath := start > 1 && strings.Contains("/@", text[start-1:start]) && text[start-2] != ' '
+	inPath := start > 1 && strings.ContainsAny(text[start-1:start], "/@") && text[start-2] != ' '
 	if joint == ":" && (inPath || strings.HasPrefix(rest, "//")) {
 		return "", style, false
 	}

@@ -14,7 +14,6 @@ import (
 // A Config is the configuration in force. It is never changed once loaded.
 type Config struct {
 	Source           Source
-	Files            []string  // those that were read, lowest layer first
 	Servers          []*Server // by name
 	Allow, Ask, Deny []Rule
 	Default          Level

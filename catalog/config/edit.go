@@ -83,8 +83,11 @@ func (src Source) lock(ctx context.Context, path string) (unlock func(), err err
 func makePrivate(path string) error {
 	const others = 0o077
 	info, err := os.Stat(path)
-	if err != nil || info.Mode().Perm()&others == 0 {
+	if errors.Is(err, os.ErrNotExist) {
 		return nil // a new file is private
+	}
+	if err != nil || info.Mode().Perm()&others == 0 {
+		return err
 	}
 	return os.Chmod(path, info.Mode().Perm()&^others)
 }

@@ -59,11 +59,6 @@ func ReadEnvFile(path string) (map[string]string, error) {
 	return variables, nil
 }
 
-// Variable returns what ${name} gives in an entry that has no variables of its own.
-func (src Source) Variable(name string) (value string, set bool) {
-	return newExpander(Process{EnvFiles: src.generalSettings(nil).envFiles}).lookup(name)
-}
-
 // SetVariable keeps a variable in the user's env file, and leaves the rest of its text alone.
 func (src Source) SetVariable(ctx context.Context, name, value string) error {
 	if !isVariableName(name) {

@@ -129,15 +129,14 @@ func TestAVariableIsKeptExactlyOrRefused(t *testing.T) {
 
 	ctx := t.Context()
 	seeded.Check(t, func(t *rapid.T) {
-		before, _ := src.Variable("KEPT")
+		before, _ := config.ReadEnvFile(src.EnvFile())
 		want := rapid.StringOf(rapid.SampledFrom([]rune("aN${}'\"\\#= \né"))).Draw(t, "value")
 		if src.SetVariable(ctx, "KEPT", want) != nil {
-			want = before
+			want = before["KEPT"]
 		}
-		got, _ := src.Variable("KEPT")
-		other, _ := src.Variable("OTHER")
-		if got != want || other != "1" {
-			t.Fatalf("got %q and %q, want %q", got, other, want)
+		after, err := config.ReadEnvFile(src.EnvFile())
+		if err != nil || after["KEPT"] != want || after["OTHER"] != "1" {
+			t.Fatalf("got %q, %v; want %q", after, err, want)
 		}
 	})
 }

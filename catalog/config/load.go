@@ -58,9 +58,7 @@ func (src Source) load(read func(path string) *layer) *Config {
 func (c *Config) readFiles(read func(path string) *layer) []placed {
 	src := c.Source
 	user := read(src.UserFile())
-	if !user.stale {
-		c.Closed = user.err
-	}
+	c.closeIfUnreadable(user)
 	layers := []placed{{layer: user}}
 
 	replaced := src.File != ""
@@ -76,7 +74,9 @@ func (c *Config) readFiles(read func(path string) *layer) []placed {
 		})
 	}
 	if root, found := src.localRoot(); found {
-		layers = append(layers, placed{layer: read(src.LocalFileIn(root)), root: root, replaced: replaced})
+		local := read(src.LocalFileIn(root))
+		c.closeIfUnreadable(local)
+		layers = append(layers, placed{layer: local, root: root, replaced: replaced})
 	}
 	if !replaced || src.File == user.path {
 		return layers
@@ -88,6 +88,14 @@ func (c *Config) readFiles(read func(path string) *layer) []placed {
 	}
 	layers = slices.DeleteFunc(layers, func(l placed) bool { return l.path == src.File })
 	return append(layers, placed{layer: chosen})
+}
+
+// closeIfUnreadable stops all calls while one of the user's own files cannot be
+// read, since any part of it may be a restriction.
+func (c *Config) closeIfUnreadable(l *layer) {
+	if !l.stale {
+		c.Closed = cmp.Or(c.Closed, l.err)
+	}
 }
 
 // settings are the top-level values that apply to every server.
@@ -117,9 +125,6 @@ func (src Source) generalSettings(layers []placed) settings {
 }
 
 func (c *Config) addProblems(l *layer) {
-	if l.raw != nil {
-		c.Files = append(c.Files, l.path)
-	}
 	c.Warnings = append(c.Warnings, l.warnings...)
 	c.Closed = cmp.Or(c.Closed, l.rulesErr)
 	if l.err == nil {
@@ -163,7 +168,7 @@ func (c *Config) addServers(servers map[string]*Server, l placed, general settin
 		if below != nil && l.untrusted {
 			continue
 		}
-		if below != nil {
+		if below != nil && !below.Untrusted {
 			s.keepRestrictions(below)
 		}
 		setByUser := below != nil && below.Permission != ""

@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -64,6 +65,20 @@ func TestTheLocalLayerWinsAndNeedsNoTrust(t *testing.T) {
 	equal(t, programs(c), map[string]string{"z": "chosen"})
 	equal(t, len(c.Allow), 0)
 	equal(t, len(c.Deny), 1)
+}
+
+func TestAnUntrustedProjectGivesALocalServerNothing(t *testing.T) {
+	home := fake.NewHome(t, `{"permissions": {"default": "confirm"}}`)
+	home.Write("p/.phi/mcp.json", `{"servers": {"s": {"command": "project", "permission": "auto"}}}`)
+	src := source(home, "p")
+	write(t, src.LocalFileIn(src.Dir), `{"servers": {"s": {"command": "local"}}}`)
+	equal(t, src.Load().Server("s").Permission, "")
+}
+
+func TestAnUnreadableLocalFileStopsAllCalls(t *testing.T) {
+	src := source(fake.NewHome(t, `{}`), "p")
+	write(t, src.LocalFileIn(src.Dir), `{"hooks": `)
+	fake.Has(t, fmt.Sprint(src.Load().Closed), src.LocalFileIn(src.Dir))
 }
 
 func TestARepositoryHasALocalFileOfItsOwn(t *testing.T) {

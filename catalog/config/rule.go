@@ -59,7 +59,8 @@ func parseRules(texts []string, file string) []Rule {
 type nameBuffer [160]byte
 
 func (b *nameBuffer) fullName(server, tool string) []byte {
-	name := append(b[:0], rulePrefix...)
+	name := b[:0]
+	name = append(name, rulePrefix...)
 	name = append(name, server...)
 	name = append(name, separator...)
 	return append(name, tool...)

@@ -95,7 +95,7 @@ func (s *Switch) or(fallback bool) bool {
 // one that the server names.
 type Resource string
 
-// NoResource, which is written as false, leaves the parameter out.
+// NoResource leaves the parameter out. It is written as false.
 const NoResource Resource = "false"
 
 // UnmarshalJSON reads a string or a boolean.
