@@ -40,7 +40,8 @@ func mayImport(importer, imported string) bool {
 	case importer == module && imported == module+"/gateway/worker": // worker.Main must run first
 		return true
 	}
-	from, to := roomOf(importer), roomOf(imported)
+	from := roomOf(importer)
+	to := roomOf(imported)
 	return from == to || slices.Contains(roomImports[from], to)
 }
 

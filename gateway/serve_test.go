@@ -244,7 +244,7 @@ func promptNames(t *testing.T, host sdkhost.Host) []string {
 func TestServeReturnsWhenItsContextEnds(t *testing.T) {
 	g := start(t, oneServer)
 	in, requests := io.Pipe()
-	defer requests.Close()
+	defer func() { _ = requests.Close() }()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	equal(t, g.Serve(ctx, in, io.Discard), nil)

@@ -41,6 +41,7 @@ const (
 	modernMeta  = `"_meta":{"progressToken":"p","io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
 		`"io.modelcontextprotocol/clientCapabilities":{"elicitation":{}},` +
 		`"io.modelcontextprotocol/clientInfo":{"name":"modern-host","version":"1"}}`
+	modernCallRequest = `"id":1,"method":"tools/call","params":{"name":"work",` + modernMeta + `}`
 )
 
 func message(members string) string { return `{"jsonrpc":"2.0",` + members + "}" }

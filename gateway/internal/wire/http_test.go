@@ -236,8 +236,7 @@ func TestDroppingAModernRequestCancelsItsCall(t *testing.T) {
 		close(cancelled)
 		return "late"
 	}))
-	body := message(`"id":1,"method":"tools/call","params":{"name":"work",` + modernMeta + `}`)
-	answer := h.do(http.MethodPost, body, modernCallHeaders)
+	answer := h.do(http.MethodPost, message(modernCallRequest), modernCallHeaders)
 	has(t, answer.next(), "notifications/progress")
 	must(t, answer.body.Close())
 	<-cancelled

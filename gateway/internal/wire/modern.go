@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -103,9 +104,12 @@ func (c *conn) startCall(r request, handle Handler, call *resumableCall) {
 		Progress:     call.progress.forCaller(r),
 		Ask:          call.ask,
 	}
-	c.server.background.Go(func() {
+	started := c.server.inBackground(func() {
 		call.finish(handle(call.ctx, caller, r.params))
 	})
+	if !started {
+		call.finish(nil, errors.New("phi is stopping"))
+	}
 }
 
 // requireInput parks a call, and returns the result that puts its questions to the host.

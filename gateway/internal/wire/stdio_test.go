@@ -53,8 +53,28 @@ func TestAQuickCallIsAnsweredAfterTheInputHasEnded(t *testing.T) {
 	})
 }
 
+func TestServingEndsThoughTheHostReadsNothing(t *testing.T) {
+	for _, request := range []string{callRequest, modernCallRequest} {
+		ctx, cancel := context.WithCancel(t.Context())
+		unread, out := io.Pipe()
+		server := newServer(t, func(_ context.Context, caller *lazypool.Caller) string {
+			go func() {
+				_, _ = unread.Read(make([]byte, 1)) // so the report is on its way
+				cancel()
+			}()
+			caller.Progress(nil)
+			return "late"
+		})
+		in, requests := io.Pipe()
+		go func() { _, _ = fmt.Fprintln(requests, message(request)) }()
+		must(t, server.Stdio(ctx, in, out))
+		must(t, unread.Close())
+		must(t, requests.Close())
+	}
+}
+
 func TestProgressFromManyGoroutinesNeverFollowsTheResult(t *testing.T) {
-	for _, request := range []string{callRequest, `"id":1,"method":"tools/call","params":{` + modernMeta + `}`} {
+	for _, request := range []string{callRequest, modernCallRequest} {
 		var reporters sync.WaitGroup
 		h := connectLegacy(t, newServer(t, func(_ context.Context, caller *lazypool.Caller) string {
 			caller.Progress(rawjson.Object{rawjson.Field("progress", rawjson.Number(0))})

@@ -16,6 +16,7 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -64,7 +65,7 @@ type Server struct {
 	lists  *lists
 	parked parkedCalls
 
-	mu       sync.Mutex // guards hostName, and is held while HostNamed runs
+	mu       sync.Mutex // guards hostName and the end of life, and is held while HostNamed runs
 	hostName string
 }
 
@@ -76,9 +77,35 @@ func (s *Server) start() (stop func()) {
 	s.lists = newLists(s)
 	s.background.Go(func() { s.lists.poll(life) })
 	return func() {
+		s.mu.Lock()
 		cancel()
-		s.background.Wait()
+		s.mu.Unlock()
+		s.awaitBackground()
 		s.parked.clear()
+	}
+}
+
+// inBackground runs work that may outlive its request. It reports false if the server has stopped.
+func (s *Server) inBackground(work func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.life.Err() != nil {
+		return false
+	}
+	s.background.Go(work)
+	return true
+}
+
+// awaitBackground gives up in the end, since a call may be stuck on a host that does not read its progress.
+func (s *Server) awaitBackground() {
+	done := make(chan struct{})
+	go func() {
+		s.background.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-time.After(time.Second):
 	}
 }
 
