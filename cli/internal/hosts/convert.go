@@ -51,8 +51,8 @@ func (p *Plan) convert(t *table, entry *hostfile.Node) *Move {
 		table:   t,
 	}
 	switch {
-	case t.stray && p.File == "":
-		m.stay("%s does not look for servers where this one stands (%s); `phi mcp import FILE` takes it",
+	case t.stray && p.Installing:
+		m.stay("%s does not look for servers where this one stands (%s); `phi mcp import %[1]s` takes it",
 			p.Host.Name, entry.Place())
 	case !entry.Is(hostfile.Object):
 		m.stay("its entry is not an object (%s)", entry.Place())

@@ -21,7 +21,7 @@ func (c *converter) programField(field *hostfile.Node) bool {
 		c.entry.EnvFile = c.text(field)
 	case "cwd":
 		c.entry.Cwd = c.text(field)
-	case "env_vars":
+	case "env_vars", "passthroughEnv":
 		c.passVariablesOn(field)
 	default:
 		return false

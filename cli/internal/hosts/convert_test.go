@@ -42,15 +42,17 @@ func TestEntriesThatMove(t *testing.T) {
 			want:  `{"command":["a"],"requestTimeoutMs":1800000}`,
 		},
 		{
-			host:  "gemini",
-			entry: `{"url": "https://a", "timeout": 5000, "oauth": {"clientId": "c", "redirectUri": "http://[::1]:9/x"}}`,
+			host: "gemini",
+			entry: `{"url": "https://a", "timeout": 5000,
+				"oauth": {"clientId": "c", "redirectUri": "http://[::1]:9/x"}}`,
 			want: `{"url":"https://a","oauth":{"clientId":"c","redirectUri":"http://[::1]:9/x"},` +
 				`"requestTimeoutMs":5000}`,
 		},
 		{
 			host:  "vscode",
 			entry: `{"url": "https://a", "oauth": {"clientId": "c"}}`,
-			want:  `{"url":"https://a","oauth":{"clientId":"c","redirectUri":"http://127.0.0.1:33418/"}}`,
+			want: `{"url":"https://a","oauth":{"clientId":"c","redirectUri":"http://127.0.0.1:33418/"},` +
+				`"requestTimeoutMs":0}`,
 		},
 		{
 			host:  "cline",
@@ -66,21 +68,21 @@ func TestEntriesThatMove(t *testing.T) {
 }
 
 func TestEntriesThatStay(t *testing.T) {
-	for entry, want := range map[string]string{
-		`{"url": "unix:///tmp/a.sock"}`:                                           "not to unix://",
-		`{"url": "example.com/mcp"}`:                                              "does not start with http",
-		`{"command": "a", "writes": false}`:                                       `nothing like its "writes"`,
-		`{"command": "a", "allowedPaths": []}`:                                    `nothing like its "allowedPaths"`,
-		`{"command": "a", "vault": {"token": "hunter2hunter2"}}`:                  `"token":"***"`,
-		`{"command": "a", "env": "KEY=hunter2hunter2"}`:                           "its env has a form that phi cannot read",
-		`{"command": "a", "command": "b"}`:                                        "duplicate key",
-		`{"command": "a", "args": ["${command:pick}"]}`:                           "only the host can fill in",
-		`{"url": "http://a", "auth": {"CLIENT_ID": "c", "redirectUri": "c://x"}}`: "phi cannot log in",
-		`"npx a"`: "is not an object",
+	for _, c := range []struct{ entry, want string }{
+		{entry: `{"url": "unix:///tmp/a.sock"}`, want: "not to unix://"},
+		{entry: `{"url": "example.com/mcp"}`, want: "does not start with http"},
+		{entry: `{"command": "a", "writes": false}`, want: `nothing like its "writes"`},
+		{entry: `{"command": "a", "allowedPaths": []}`, want: `nothing like its "allowedPaths"`},
+		{entry: `{"command": "a", "vault": {"token": "hunter2hunter2"}}`, want: `"token":"***"`},
+		{entry: `{"command": "a", "env": "KEY=hunter2hunter2"}`, want: "its env has a form that phi cannot read"},
+		{entry: `{"command": "a", "command": "b"}`, want: "duplicate key"},
+		{entry: `{"command": "a", "args": ["${command:pick}"]}`, want: "only the host can fill in"},
+		{entry: `{"url": "http://a", "auth": {"CLIENT_ID": "c", "redirectUri": "c://x"}}`, want: "cannot log in"},
+		{entry: `"npx a"`, want: "is not an object"},
 	} {
-		m := moveOf(t, "cursor", entry)
-		if m.Moves() || !strings.Contains(m.Reason, want) || strings.Contains(m.Reason, "hunter2") {
-			t.Errorf("%s: %s %s", entry, m.Outcome, m.Reason)
+		m := moveOf(t, "cursor", c.entry)
+		if m.Moves() || !strings.Contains(m.Reason, c.want) || strings.Contains(m.Reason, "hunter2") {
+			t.Errorf("%s: %s %s", c.entry, m.Outcome, m.Reason)
 		}
 	}
 }
@@ -204,7 +206,8 @@ func TestAProjectGetsNoSecretAndNoPathOfThisMachine(t *testing.T) {
 	c := u.source.Load()
 	program, _ := c.Server("s").Expand()
 	remote, _ := c.Server("r").Expand()
-	got := slices.Concat(program.Command[1:], []string{program.Env["TOKEN"], remote.URL, remote.Headers["Authorization"]})
+	got := slices.Clone(program.Command[1:])
+	got = append(got, program.Env["TOKEN"], remote.URL, remote.Headers["Authorization"])
 	want := []string{
 		u.source.Dir + "/src", "db://me:hunter2a@db/x", "--api-key", "hunter2b",
 		"hunter2$c", "https://a/?key=hunter2d", "Bearer hunter2e",
@@ -224,34 +227,55 @@ func TestVariablesSayWhereAHostsFileIs(t *testing.T) {
 		t.Run(c.variable, func(t *testing.T) {
 			u := newUser(t).write("~/"+c.file, `{"mcpServers": {"s": {"command": "a"}}}`)
 			t.Setenv(c.variable, filepath.Join(u.Dir, c.value))
-			if moved := u.install(c.host).Moved(); len(moved) != 1 || !strings.Contains(u.read("~/"+c.file), "/bin/phi") {
+			moved := u.install(c.host).Moved()
+			if len(moved) != 1 || !strings.Contains(u.read("~/"+c.file), "/bin/phi") {
 				t.Error(moved, u.read("~/"+c.file))
 			}
 		})
 	}
 }
 
-func TestServersWhereTheHostDoesNotLookAreNamed(t *testing.T) {
-	u := newUser(t).write("~/.cursor/mcp.json", `{"servers": {"s": {"command": "a"}}}`)
-	moves := u.plan("cursor", Request{Installing: true}).Moves
-	if len(moves) != 1 || moves[0].Moves() {
-		t.Fatalf("%+v", moves)
-	}
-	if named := u.plan("cursor", Request{File: moves[0].From}); len(named.Moved()) != 1 {
-		t.Errorf("%+v", named.Moves)
+func TestServersWhereTheHostDoesNotLookAreImportedButNotInstalled(t *testing.T) {
+	for _, content := range []string{
+		`{"servers": {"s": {"command": "a"}}}`,
+		`{"$schema": "x", "s": {"command": "a"}}`,
+		`{"name": "s", "command": "a"}`,
+	} {
+		u := newUser(t).write("~/project/.mcp.json", content)
+		moves := u.install("claude-code").Moves
+		if len(moves) != 1 || moves[0].Moves() {
+			t.Errorf("install of %s: %+v", content, moves)
+		}
+		if moved := u.plan("claude-code", Request{}).Moved(); len(moved) != 1 || moved[0].Name != "s" {
+			t.Errorf("import of %s: %+v", content, moved)
+		}
 	}
 }
 
-func TestAFileWithNoWrapperIsInstalledAndRestored(t *testing.T) {
-	u := newUser(t).write("~/project/.mcp.json", `{"$schema": "x", "s": {"command": "a"}}`)
-	u.install("claude-code")
-	u.write("~/project/.mcp.json", u.read("~/project/.mcp.json")+"\n")
-	installed := u.read("~/project/.mcp.json")
-	_, err := Find("claude-code").Uninstall(t.Context(), u.source)
-	u.check(err)
-	restored := u.read("~/project/.mcp.json")
-	if !strings.Contains(installed, `"phi": {`) || strings.Contains(restored, "phi") || !strings.Contains(restored, `"s"`) {
-		t.Error(installed, restored)
+func TestClaudeCodesPrivateEntriesAreFoundThroughALink(t *testing.T) {
+	u := newUser(t)
+	u.write("~/.claude.json", `{"projects": {"<HOME>/project": {
+		"mcpServers": {"s": {"command": "a"}}, "disabledMcpServers": ["s"]
+	}}}`)
+	link := filepath.Join(u.Dir, "link")
+	u.check(os.Symlink(u.source.Dir, link))
+	u.source.Dir = link
+	u.at.Dir = link
+	moved := u.install("claude-code").Moved()
+	if len(moved) != 1 || !moved[0].Local {
+		t.Fatalf("%+v", moved)
+	}
+	if s := u.source.Load().Server("s"); s == nil || !s.Disabled {
+		t.Errorf("%+v", s)
+	}
+}
+
+func TestAnAskRuleThatPhisOwnGrantWouldBeatHoldsItsServer(t *testing.T) {
+	u := newUser(t).write("~/.claude.json", `{"mcpServers": {"s": {"command": "a"}}}`)
+	u.write("~/.claude/settings.json", `{"permissions": {"ask": ["mcp__s"]}}`)
+	u.Configure(`{"permissions": {"allow": ["s/push"]}}`)
+	if m := u.plan("claude-code", Request{}).Moves[0]; m.Moves() || !strings.Contains(m.Reason, "s/push") {
+		t.Errorf("%+v", m)
 	}
 }
 

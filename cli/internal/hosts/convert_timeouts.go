@@ -70,7 +70,13 @@ func (c *converter) timeoutsByPhase(object *hostfile.Node) {
 }
 
 func (c *converter) finishTimeouts() {
-	if byDefault := c.layout.timeouts.byDefault; byDefault != 0 && c.entry.RequestTimeoutMs == nil {
-		c.entry.RequestTimeoutMs = new(config.Amount(byDefault.Milliseconds()))
+	timeouts := c.layout.timeouts
+	hasDefault := timeouts.byDefault != 0 || timeouts.unlimited // to phi, 0 is no limit
+	if !hasDefault || c.entry.RequestTimeoutMs != nil {
+		return
+	}
+	c.entry.RequestTimeoutMs = new(config.Amount(timeouts.byDefault.Milliseconds()))
+	if timeouts.forStart {
+		c.entry.StartupTimeoutMs = c.entry.RequestTimeoutMs
 	}
 }

@@ -33,20 +33,26 @@ func (p *Plan) findTables() error {
 			return err
 		}
 	}
-	if p.Host.moreTables != nil {
-		more, err := p.Host.moreTables(p)
-		if err != nil {
-			return err
-		}
-		p.tables = append(p.tables, more...)
+	if err := p.addExtraTable(); err != nil {
+		return err
 	}
 	for _, l := range projects {
 		if err := p.addTables(l); err != nil {
 			return err
 		}
 	}
-	p.tables = slices.DeleteFunc(p.tables, func(t *table) bool { return p.File != "" && t.file.Path != p.File })
 	return nil
+}
+
+func (p *Plan) addExtraTable() error {
+	if p.Host.extraTable == nil {
+		return nil
+	}
+	t, err := p.Host.extraTable(p)
+	if t != nil && (p.File == "" || t.file.Path == p.File) {
+		p.tables = append(p.tables, t)
+	}
+	return err
 }
 
 // locations returns those of the host's files that exist.
@@ -114,7 +120,6 @@ func (p *Plan) otherTable(l location, file *hostfile.File, key []string) *table 
 	if !isForServers || file.Root.Get(l.layout.key) != nil {
 		return nil
 	}
-	t.stray = !l.layout.unwrapped || looksLikeServer(node)
 	return t
 }
 

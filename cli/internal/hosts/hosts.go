@@ -18,8 +18,8 @@ type Host struct {
 	layouts []layout // the first has the file to make if none exists
 	guards  *guards.Dialect
 
-	// moreTables finds servers whose place depends on a file's content.
-	moreTables func(*Plan) ([]*table, error)
+	// extraTable finds servers whose place depends on a file's content, or returns nil.
+	extraTable func(*Plan) (*table, error)
 
 	asks      bool // before each tool, unless told otherwise
 	elicits   bool // it can show phi's questions
@@ -33,11 +33,10 @@ type layout struct {
 	user    []string // templates; see hostfile.Places
 	project []string // patterns under a project's folder
 
-	key       string // under which the servers stand
-	listed    bool   // in a list, each with its name
-	nested    bool   // or one level further down, under "servers"
-	unwrapped bool   // or at the top level
-	joined    bool   // the host runs every file's entries, even those of one name
+	key    string // under which the servers stand
+	listed bool   // in a list, each with its name
+	nested bool   // or one level further down, under "servers"
+	joined bool   // the host runs every file's entries, even those of one name
 
 	variables  syntax
 	timeouts   timeouts
@@ -59,6 +58,8 @@ type timeouts struct {
 	key       string        // of the field in an entry
 	unit      time.Duration // 0 if the host has no such field
 	byDefault time.Duration // 0 if it is not known, or is phi's minute
+	unlimited bool          // by default it waits for ever
+	forStart  bool          // the default bounds a server's start too
 }
 
 // A redirect is where a host has the browser come back to after a login.

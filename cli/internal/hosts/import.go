@@ -124,7 +124,8 @@ func (m *Move) addTo(e *config.Editor) error {
 			return err
 		}
 	}
-	if existing.RequestTimeoutMs == nil && want.RequestTimeout > have.RequestTimeout { // this host waited longer
+	waitedLonger := want.RequestTimeout > have.RequestTimeout || want.RequestTimeout == 0
+	if existing.RequestTimeoutMs == nil && waitedLonger {
 		return e.SetField(m.Name, "requestTimeoutMs", strconv.FormatInt(want.RequestTimeout.Milliseconds(), 10))
 	}
 	return nil

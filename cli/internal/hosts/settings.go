@@ -1,6 +1,6 @@
 package hosts
 
-// This file holds what is particular to single hosts, beyond their rows.
+// This file holds what is particular to single hosts, beyond their rows in known.go.
 
 import (
 	"cmp"
@@ -22,25 +22,27 @@ const (
 )
 
 // claudePrivateTable finds Claude Code's default scope: this project's servers, in the user's file.
-func claudePrivateTable(p *Plan) ([]*table, error) {
+func claudePrivateTable(p *Plan) (*table, error) {
 	file, err := p.open(p.at.Expand(claudeState))
 	if err != nil {
 		return nil, err
 	}
-	dirs := p.at.Projects()
-	if len(dirs) == 0 { // the working folder is the home folder
-		dirs = []string{p.at.Dir}
-	}
-	for _, dir := range dirs {
-		for _, name := range []string{filepath.ToSlash(dir), dir} {
-			key := []string{"projects", name, "mcpServers"}
-			if len(file.Root.Get(key...).Items()) > 0 {
-				scope := guards.Scope{Root: dir, Private: true}
-				return []*table{{file: file, key: key, scope: scope, layout: &p.Host.layouts[0]}}, nil
+	var nearest *table
+	for _, project := range file.Root.Get("projects").Items() {
+		if len(project.Get("mcpServers").Items()) == 0 {
+			continue
+		}
+		root := p.at.ProjectNamed(project.Key)
+		if root != "" && (nearest == nil || len(root) > len(nearest.scope.Root)) {
+			nearest = &table{
+				file:   file,
+				key:    []string{"projects", project.Key, "mcpServers"},
+				scope:  guards.Scope{Root: root, Private: true},
+				layout: &p.Host.layouts[0],
 			}
 		}
 	}
-	return nil, nil
+	return nearest, nil
 }
 
 // claudeSettings applies the variables that set Claude Code's time-outs.
@@ -86,7 +88,7 @@ func zedSettings(c *converter) {
 }
 
 // wrongstackProfileTable finds the servers of the profile that is active.
-func wrongstackProfileTable(p *Plan) ([]*table, error) {
+func wrongstackProfileTable(p *Plan) (*table, error) {
 	home := p.at.Expand(wrongstackHome)
 	start, err := p.open(filepath.Join(home, "config.json"))
 	if err != nil {
@@ -108,7 +110,7 @@ func wrongstackProfileTable(p *Plan) ([]*table, error) {
 	if file.Raw == nil && name == "" { // a version without profiles
 		return nil, nil
 	}
-	return []*table{{file: file, key: []string{"mcpServers"}, layout: &p.Host.layouts[0], preferred: true}}, nil
+	return &table{file: file, key: []string{"mcpServers"}, layout: &p.Host.layouts[0], preferred: true}, nil
 }
 
 // isEncrypted reports whether WrongStack has encrypted a value, with a key of its own.

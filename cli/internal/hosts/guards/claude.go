@@ -2,7 +2,6 @@ package guards
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/phi/phi/cli/internal/hosts/hostfile"
@@ -65,6 +64,9 @@ func readClaude(r *reader, s source) {
 	case "managed-mcp.json":
 		r.holdEach(s, r.servers, Hold{Why: "the host runs only the servers in " + s.Path})
 	default:
+		if s.Format == hostfile.Markdown && !strings.Contains(filepath.ToSlash(s.Path), "/agents/") {
+			r.setAsideUnless(s.Root, "tool", "hook", "mcp", "permission") // skills are tagged with anything
+		}
 		readClaudeSettings(r, s, s.Root)
 	}
 }
@@ -79,15 +81,14 @@ func readClaudeSettings(r *reader, s source, settings *hostfile.Node) {
 func readClaudeState(r *reader, s source) {
 	setAsideRecords(r, s.Root)
 	readClaudeSettings(r, s, s.Root)
-	here := r.at.Projects()
 	projects := s.Root.Get("projects")
 	r.setAside(projects) // each is swept apart, for the servers that it concerns
 	for _, project := range projects.Items() {
-		root := filepath.FromSlash(project.Key)
-		local := source{File: s.File, scope: Scope{Root: root, Private: true}}
-		if !slices.Contains(here, root) {
+		local := source{File: s.File, scope: Scope{Root: r.at.ProjectNamed(project.Key), Private: true}}
+		if local.scope.Root == "" {
+			local.scope.Root = project.Key
 			local.foreign = otherRule
-			r.addOtherProject(root)
+			r.addOtherProject(project.Key)
 		}
 		setAsideRecords(r, project)
 		r.setAside(project.Get("mcpServers"), project.Get("allowedTools"), project.Get("mcpContextUris"))

@@ -149,11 +149,11 @@ var Roo = &Dialect{
 var Kiro = &Dialect{
 	user: []folders{{
 		templates: []string{"~/.kiro"},
-		patterns:  []string{"agents/*.json", "agents/*.md", "hooks/*.json", "settings/permissions.*"},
+		patterns:  []string{"agents/*.json", "agents/*.md", "hooks/*.json", "settings/permissions.yaml"},
 	}},
 	project: []string{
 		".kiro/agents/*.json", ".kiro/agents/*.md", ".kiro/hooks/*.json", ".kiro/hooks/*.hook",
-		".kiro/settings/permissions.*",
+		".kiro/settings/permissions.yaml",
 	},
 	prefixes: []string{"@%s/", "%s/"},
 	ownTools: []string{"read", "write", "shell", "web", "spec", "fs_read", "fs_write", "execute_bash", "use_aws"},

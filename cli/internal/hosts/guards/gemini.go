@@ -47,8 +47,8 @@ var Gemini = &Dialect{
 	},
 	harmless: []string{
 		"ui", "context", "contextFileName", "telemetry", "ide", "extensions", "skills", "security.auth", "hooksConfig",
-		"security.environmentVariableRedaction", "advanced", "tools.shell", "tools.sandbox*", "tools.core",
-		"tools.allowed", "coreTools", "allowedTools",
+		"security.environmentVariableRedaction", "advanced", "tools.shell", "tools.sandbox*",
+		"tools.allowed", "allowedTools", // grants
 	},
 	read: readGemini,
 }

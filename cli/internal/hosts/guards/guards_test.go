@@ -142,7 +142,7 @@ func TestClaudeSettings(t *testing.T) {
 		{content: `{"hooks": {"Stop": [{"hooks": [{"command": "notify --via slack"}]}]}}`},
 		{content: `{"hooks": {"Stop": [{"hooks": [{"command": "grep -q mcp__slack__post log"}]}]}}`, slack: held},
 		{
-			content: `{"hooks": {"PreToolUse": [{"matcher": "Edit", "hooks": [{"type": "mcp_tool", "server": "slack"}]}]}}`,
+			content: `{"hooks": {"PreToolUse": [{"matcher": "Edit", "hooks": [{"server": "slack"}]}]}}`,
 			slack:   held,
 		},
 	})
@@ -234,7 +234,8 @@ func TestAProjectsRulesOnTheUsersServersStayPrivate(t *testing.T) {
 
 func TestOtherProjects(t *testing.T) {
 	report, err := read(t, ClaudeCode, "linux", files{
-		"~/.claude.json":                  `{"projects": {"<HOME>/a": {"disabledMcpServers": ["slack"]}, "<HOME>/b": {}}}`,
+		"~/.claude.json": `{"projects": {"<HOME>/a": {"disabledMcpServers": ["slack"]}, "<HOME>/b": {}}}`,
+
 		"~/b/.claude/settings.local.json": `{"permissions": {"ask": ["mcp__github__push"]}}`,
 	})
 	if err != nil || summary(report.Verdicts[0]) != held || summary(report.Verdicts[1]) != held {
@@ -279,7 +280,8 @@ func TestAnUnreadableFileOfTheUsersIsAnError(t *testing.T) {
 
 func TestGeminiPolicies(t *testing.T) {
 	rule := func(decision, priority string, more ...string) string {
-		return "[[rule]]\ndecision = '" + decision + "'\npriority = " + priority + "\n" + strings.Join(more, "\n") + "\n"
+		lines := []string{"[[rule]]", "decision = '" + decision + "'", "priority = " + priority}
+		return strings.Join(append(lines, more...), "\n") + "\n"
 	}
 	const github = "mcpName = 'github'"
 	checkVerdicts(t, Gemini, "~/.gemini/policies/mine.toml", []verdictCase{
@@ -331,12 +333,13 @@ func TestGeminiSettings(t *testing.T) {
 func TestOpenCodeRules(t *testing.T) {
 	checkVerdicts(t, OpenCode, "~/project/opencode.json", []verdictCase{
 		{content: `{"permission": {"bash": {"gh *": "deny"}, "edit": "ask"}, "provider": {"github": {}}}`},
-		{content: `{"permissions": [{"action": "github_*", "resource": "*", "effect": "deny"}]}`, github: "deny * (local)"},
+		{content: `{"permissions": [{"action": "github_*", "effect": "deny"}]}`, github: "deny * (local)"},
 	})
 	checkVerdicts(t, OpenCode, "{config}/opencode/opencode.json", []verdictCase{
 		{content: `{"permission": {"github_*": "deny", "github_get": "allow"}}`, github: "only get, allow get"},
 		{content: `{"permission": {"github_get": "allow", "github_*": "deny"}}`, github: "allow get, deny *"},
 		{content: `{"permission": {"github_a*": "deny", "github_ab": "allow"}}`, github: held},
+		{content: `{"permissions": [{"action": "github_*", "resource": "*", "effect": "deny"}]}`, github: "deny *"},
 		{content: `{"permission": {"github_a": "review"}}`, github: held},
 		{content: `{"permission": {"github_a": {"prod/*": "deny"}}}`, github: held},
 		{content: `{"permissions": [{"action": "slack_*", "resource": "#x", "effect": "deny"}]}`, slack: held},

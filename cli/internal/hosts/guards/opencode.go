@@ -12,12 +12,12 @@ var OpenCode = &Dialect{
 	user: []folders{{
 		templates: []string{"{XDG_CONFIG_HOME:~/.config}/opencode", "~/.opencode", "{OPENCODE_CONFIG_DIR:~/.opencode}"},
 		patterns: []string{
-			"config.json", "opencode.json", "opencode.jsonc", "agent*/**/*.md", "mode*/*.md", "plugin*/*.?s",
+			"config.json", "opencode.json", "opencode.jsonc", "agent*/**/*.md", "mode*/*.md", "plugin*/*.[jt]s",
 		},
 	}},
 	project: []string{
 		"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc",
-		".opencode/agent*/**/*.md", ".opencode/mode*/*.md", ".opencode/plugin*/*.?s",
+		".opencode/agent*/**/*.md", ".opencode/mode*/*.md", ".opencode/plugin*/*.[jt]s",
 	},
 	managed: []folders{
 		{
@@ -42,7 +42,7 @@ var Kilo = &Dialect{
 	user: []folders{
 		{
 			templates: []string{"{XDG_CONFIG_HOME:~/.config}/kilo", "~/.kilo"},
-			patterns:  []string{"config.json", "kilo.json", "kilo.jsonc", "agent*/**/*.md", "plugin*/*.?s"},
+			patterns:  []string{"config.json", "kilo.json", "kilo.jsonc", "agent*/**/*.md", "plugin*/*.[jt]s"},
 		},
 		{
 			templates: []string{"{app}/Code/User/globalStorage/kilocode.kilo-code/settings"},
@@ -50,8 +50,8 @@ var Kilo = &Dialect{
 		},
 	},
 	project: []string{
-		"kilo.json", "kilo.jsonc", ".kilo/kilo.json", ".kilo/kilo.jsonc", ".kilo/agent*/**/*.md", ".kilo/plugin*/*.?s",
-		".kilocodemodes",
+		"kilo.json", "kilo.jsonc", ".kilo/kilo.json", ".kilo/kilo.jsonc", ".kilo/agent*/**/*.md",
+		".kilo/plugin*/*.[jt]s", ".kilocodemodes",
 	},
 	managed: []folders{{
 		templates: []string{

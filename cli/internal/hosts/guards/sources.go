@@ -82,8 +82,8 @@ func (r *reader) addProject(root, foreign string) {
 
 // addOtherProject reads a project that the host knows of, since the user's servers serve there too.
 func (r *reader) addOtherProject(root string) {
-	if filepath.IsAbs(root) {
-		r.addProject(filepath.Clean(root), otherRule) // a file that is known already is passed over
+	if filepath.IsAbs(root) && r.at.ProjectNamed(root) == "" {
+		r.addProject(filepath.Clean(root), otherRule)
 	}
 }
 

@@ -88,9 +88,8 @@ func (r *reader) isHarmless(n *hostfile.Node) bool {
 		return true
 	}
 	path := strings.Join(n.Keys(), ".")
-	return path == "name" || slices.ContainsFunc(r.dialect.harmless, func(glob string) bool {
-		return matches(glob, path)
-	})
+	isHeading := slices.Contains([]string{"name", "tags", "keywords", "category"}, path)
+	return isHeading || slices.ContainsFunc(r.dialect.harmless, func(glob string) bool { return matches(glob, path) })
 }
 
 func isVerdict(value string) bool {
@@ -121,7 +120,7 @@ func (r *reader) sweepUnknown(s source, n *hostfile.Node, about topic) {
 	listsServers := n.Is(hostfile.List) && (isAboutMCP || strings.Contains(key, "server"))
 	hold := Hold{Why: couldApply, Setting: n}
 	switch {
-	case key == "serverurl" || key == "servercommand":
+	case key == "serverurl", key == "servercommand" && n.Is(hostfile.List):
 		r.holdEach(s, r.where(func(t *server) bool { return t.mayBe(n) }), hold)
 	case listsServers && soundsLenient(key):
 		r.holdEach(s, r.servers, Hold{Why: allowList, Setting: n})

@@ -82,6 +82,9 @@ func ParseAs(format Format, path string, raw []byte) (*File, error) {
 	}
 	f := &File{Path: path, Format: format, Raw: raw, text: string(text)}
 	f.lines = strings.SplitAfter(f.text, "\n")
+	if format != JSON && f.newline() == "\r" {
+		f.lines = strings.SplitAfter(f.text, "\r")
+	}
 	root, err := f.parse()
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read as %s: %w", path, format, err)
@@ -116,8 +119,11 @@ func parseScript(lines []string) *Node {
 
 // newline returns the line ending that the file's author uses.
 func (f *File) newline() string {
-	if strings.Contains(f.text, "\r\n") {
+	switch {
+	case strings.Contains(f.text, "\r\n"):
 		return "\r\n"
+	case strings.Contains(f.text, "\r") && !strings.Contains(f.text, "\n"):
+		return "\r"
 	}
 	return "\n"
 }

@@ -52,7 +52,8 @@ func TestYAMLAliasesAreFollowedWithinALimit(t *testing.T) {
 
 func TestDeepNestingIsRefused(t *testing.T) {
 	deep := strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000)
-	for name, text := range map[string]string{"a.json": `{"a": ` + deep + "}", "a.toml": "a = " + deep, "a.yaml": "a: " + deep} {
+	texts := map[string]string{"a.json": `{"a": ` + deep + "}", "a.toml": "a = " + deep, "a.yaml": "a: " + deep}
+	for name, text := range texts {
 		if _, err := Parse(name, []byte(text)); err == nil {
 			t.Errorf("%s was read", name)
 		}
@@ -71,6 +72,7 @@ func TestEditsChangeOnlyTheirEntries(t *testing.T) {
 		"a.json":    "{\n  // kept\n  \"s\": [{\"name\": \"a\"},\n {\"name\": \"b\"}],\n  \"z\": 1\n}",
 		"a.toml":    "z = 1 # kept\r\n[s.a]\r\nname = 'a'\r\n[s.b]\r\nname = '''\r\nb'''",
 		"a.yaml":    "s:\n- name: a\n  args:\n  - x\n- {name: b}\n\n# kept\nz: 1",
+		"cr.yaml":   "z: 1 # kept\rs:\r  - name: a\r  - name: b\r",
 		"flow.yaml": "z: 1 # kept\ns: [{name: a},\n  {name: b}]",
 	}
 	for name, text := range texts {

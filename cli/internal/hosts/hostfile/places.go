@@ -137,6 +137,21 @@ func (at Places) Projects() []string {
 	return dirs
 }
 
+// ProjectNamed returns the working folder, or that of the [Places.Projects], to which a path leads. It
+// returns "" if the path leads elsewhere. Hosts name a project by its real path, which may not be the user's.
+func (at Places) ProjectNamed(path string) string {
+	named, err := os.Stat(filepath.FromSlash(path))
+	if err != nil {
+		return ""
+	}
+	for _, dir := range append(at.Projects(), at.Dir) {
+		if info, err := os.Stat(dir); err == nil && os.SameFile(info, named) {
+			return dir
+		}
+	}
+	return ""
+}
+
 // Nearest returns the nearest of the [Places.Projects] that has files which match a pattern, and those files.
 func (at Places) Nearest(pattern string) (root string, files []string) {
 	for _, dir := range at.Projects() {

@@ -168,6 +168,10 @@ func (f *File) editYAML(change Change) (string, error) {
 	if len(change.Table) != 1 || !change.isList(table) {
 		return "", errors.New("in YAML, phi edits only a list under a top-level key")
 	}
+	// YAML ends a line at each of these, so among other endings they would shift the line numbers.
+	if strings.ContainsAny(strings.ReplaceAll(f.text, f.newline(), ""), "\r\u0085\u2028\u2029") {
+		return "", errors.New("it mixes kinds of line endings; save it with one kind")
+	}
 	list := f.yamlList(change.Table[0])
 	removed := change.removed()
 	for _, entry := range change.Put {

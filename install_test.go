@@ -1,0 +1,51 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"github.com/phi/phi/testdata/fake"
+)
+
+func TestInstallAsksForInputsAtTheTerminal(t *testing.T) {
+	home := fake.NewHome(t, `{}`)
+	file := home.Write("project/.vscode/mcp.json", `{
+		"inputs": [{"id": "word", "description": "The password", "password": true}, {"id": "region"}],
+		"servers": {
+			"answered": {"command": [FAKE], "env": {"WORD": "${input:word}"}},
+			"skipped": {"command": [FAKE], "env": {"REGION": "${input:region}"}}
+		}
+	}`)
+	cmd := phi(home, "install", "vscode", "--yes")
+	cmd.Dir = filepath.Join(home.Dir, "project")
+	terminal, err := pty.Start(cmd)
+	must(t, err)
+	defer terminal.Close()
+
+	var screen []byte
+	answer := func(prompt, keys string) {
+		for chunk := make([]byte, 4096); !bytes.Contains(screen, []byte(prompt)); {
+			n, err := terminal.Read(chunk)
+			if err != nil {
+				t.Fatalf("no prompt %q in:\n%s", prompt, screen)
+			}
+			screen = append(screen, chunk[:n]...)
+		}
+		_, _ = io.WriteString(terminal, keys)
+	}
+	answer("answered: The password:", "open-sesame\n")
+	answer("skipped: region:", "\n")
+	rest, _ := io.ReadAll(terminal) // which ends in an error, when the command does
+	must(t, cmd.Wait())
+
+	has(t, string(rest), "Moved 1 of 2 servers")
+	stored, _ := os.ReadFile(filepath.Join(home.State(), "env"))
+	has(t, string(stored), "MCP_ANSWERED_WORD='open-sesame'", "!REGION")
+	left, _ := os.ReadFile(file)
+	has(t, string(left), `"skipped"`, `!"answered"`, "!open-sesame")
+}
