@@ -28,7 +28,7 @@ type scriptedRequest struct {
 // plainAnswer is that of a server with one tool, t, which says "done".
 func (m scriptedRequest) plainAnswer() string {
 	result, known := map[string]string{
-		"initialize": `{"protocolVersion":"2025-11-25","capabilities":{"tools":{}}}`,
+		"initialize": `{"protocolVersion":"2025-11-25","capabilities":{"tools":{},"prompts":{}}}`,
 		"ping":       `{}`,
 		"tools/list": `{"tools":[{"name":"t","inputSchema":{"type":"object"}}]}`,
 		"tools/call": `{"content":[{"type":"text","text":"done"}]}`,
@@ -44,7 +44,7 @@ func (m scriptedRequest) refusal(details string) string {
 }
 
 // startScripted starts a gateway whose server s is in this process. For each
-// message, respond returns the lines to send.
+// message, respond returns the lines to send, of which the line "exit" ends the server.
 func startScripted(t *testing.T, respond func(scriptedRequest) []string) rig {
 	dial := func(context.Context) (io.ReadWriteCloser, error) {
 		near, far := net.Pipe()
@@ -55,6 +55,9 @@ func startScripted(t *testing.T, respond func(scriptedRequest) []string) rig {
 					return
 				}
 				for _, line := range respond(m) {
+					if line == "exit" {
+						_ = far.Close()
+					}
 					_, _ = fmt.Fprintln(far, line)
 				}
 			}
@@ -72,6 +75,24 @@ func TestAServerThatAnswersNotificationsWithErrorsWorks(t *testing.T) {
 		return []string{m.plainAnswer()}
 	})
 	equal(t, g.call("s/t", `{}`), "done")
+}
+
+func TestAServerIsStartedAgainWithoutWhatEndedIt(t *testing.T) {
+	for _, fatal := range []string{"server/discover", "prompts/list"} {
+		var exits atomic.Int32
+		g := startScripted(t, func(m scriptedRequest) []string {
+			if m.Method == fatal {
+				exits.Add(1)
+				return []string{"exit"}
+			}
+			if m.ID == nil {
+				return nil
+			}
+			return []string{m.plainAnswer()}
+		})
+		equal(t, g.call("s/t", `{}`), "done")
+		equal(t, exits.Load(), 1)
+	}
 }
 
 func TestARequiredPageIsNamedToAHostThatCannotOpenIt(t *testing.T) {

@@ -31,6 +31,8 @@ type attempt struct {
 	session   *session.Session
 	greeting  session.Greeting
 
+	skipPrompts bool // an earlier try ended when they were listed
+
 	// Set by the dialer, where they apply.
 	opened func() // to be called after the handshake
 	pid    int
@@ -89,8 +91,12 @@ func (r *run) tryRepeatedly(a *attempt) (hangUp func(), failure *Failure) {
 		if harmedByProbe {
 			r.legacy = true
 		}
-		if try == 0 && (harmedByProbe || errors.Is(err, errReplaced)) && r.life.Err() == nil {
-			continue // the next try differs from this one, so even an impatient pool makes it
+		if errors.Is(err, session.ErrPromptsFatal) {
+			a.skipPrompts = true
+		}
+		nextDiffers := harmedByProbe || a.skipPrompts || errors.Is(err, errReplaced)
+		if try == 0 && nextDiffers && r.life.Err() == nil {
+			continue // even an impatient pool makes that try
 		}
 		giveUp := failure.hopeless || r.server.pool.opts.Impatient || try == len(retryPauses)
 		if giveUp || !sleep(r.life, retryPauses[try]) {
@@ -140,7 +146,7 @@ func (r *run) try(a *attempt) (hangUp func(), err error) {
 	defer cancel()
 	r.session = session.New(a.owner, r.log.Message)
 	a.session = r.session
-	a.greeting = session.Greeting{Legacy: r.legacy, Caller: cmp.Or(a.owner, session.Anyone)}
+	a.greeting = session.Greeting{Legacy: r.legacy, SkipPrompts: a.skipPrompts, Caller: cmp.Or(a.owner, session.Anyone)}
 	a.opened = func() {}
 
 	hangUp, err = r.server.pool.dial(ctx, a)

@@ -30,6 +30,8 @@ const (
 type Greeting struct {
 	// Legacy skips the probe, for a server that is thought to be legacy.
 	Legacy bool
+	// SkipPrompts keeps the session from listing the server's prompts.
+	SkipPrompts bool
 	// Caller has the capabilities that a legacy server is told.
 	Caller *Caller
 	// SetVersion tells an HTTP link the version to declare. It is nil for other links.
@@ -53,6 +55,7 @@ type handshake struct {
 // Open shakes hands. It reports whether the server is certainly legacy, which
 // is worth remembering.
 func (s *Session) Open(ctx context.Context, g Greeting) (legacy bool, err error) {
+	s.skipPrompts = g.SkipPrompts
 	h := handshake{Session: s, Greeting: g}
 	if g.Legacy {
 		err = h.initializeOrProbe(ctx)

@@ -31,6 +31,10 @@ const (
 // ErrEndless reports a list that goes past the limits.
 var ErrEndless = errors.New("its list goes on past 1,000 pages or 64 MiB")
 
+// ErrPromptsFatal reports a server that ended when it was asked for its prompts.
+// It is worth starting again with Greeting.SkipPrompts.
+var ErrPromptsFatal = errors.New("prompts/list ended it")
+
 // Pages gathers the array named field from every page of a list. It also
 // returns how long the list may be kept, or 0 if the server does not say.
 func (s *Session) Pages(ctx context.Context, method, field string) ([]json.RawMessage, time.Duration, error) {
@@ -88,9 +92,13 @@ func (s *Session) List(ctx context.Context) (*catalog.Listing, time.Duration, er
 	if err != nil && !hasNoTools {
 		return nil, 0, err
 	}
+	prompts, err := s.listPrompts(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
 	return &catalog.Listing{
 		Tools:        s.readTools(items),
-		PromptList:   s.listPrompts(ctx),
+		PromptList:   prompts,
 		Instructions: s.instructions,
 		Resources:    s.declares("resources"),
 		Prompts:      s.declares("prompts"),
@@ -135,9 +143,9 @@ func namedOnce(items []json.RawMessage) []json.RawMessage {
 
 // listPrompts returns the server's prompts, asking for them if they are stale.
 // Tools matter more, so if that fails or is slow, the last known ones serve.
-func (s *Session) listPrompts(ctx context.Context) []json.RawMessage {
-	if !s.declares("prompts") {
-		return nil
+func (s *Session) listPrompts(ctx context.Context) ([]json.RawMessage, error) {
+	if !s.declares("prompts") || s.skipPrompts {
+		return nil, nil
 	}
 	s.mu.Lock()
 	stale := !s.promptsAsked
@@ -151,10 +159,13 @@ func (s *Session) listPrompts(ctx context.Context) []json.RawMessage {
 			s.fetchPrompts(patience.Done())
 		}()
 		<-patience.Done()
+		if cause := s.Peer.Err(); cause != nil {
+			return nil, fmt.Errorf("%w: %w", ErrPromptsFatal, cause)
+		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.prompts
+	return s.prompts, nil
 }
 
 // fetchPrompts stores the server's prompts. If they come after late is closed,

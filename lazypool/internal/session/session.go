@@ -32,6 +32,7 @@ type Session struct {
 	version      string
 	capabilities rawjson.Object
 	instructions string
+	skipPrompts  bool
 
 	timeouts      atomic.Int32 // calls in a row that timed out
 	openQuestions atomic.Int32 // requests of the server's that wait for an answer
