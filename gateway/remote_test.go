@@ -170,6 +170,25 @@ func TestAForgottenSessionIsReplaced(t *testing.T) {
 	}
 }
 
+func TestACallWhoseConnectionDropsIsNotSentAgain(t *testing.T) {
+	var calls atomic.Int32
+	web := serveRemote(t, func(w http.ResponseWriter, r *http.Request) {
+		var m scriptedRequest
+		_ = json.NewDecoder(r.Body).Decode(&m)
+		switch {
+		case m.Method == "tools/call":
+			calls.Add(1)
+			panic(http.ErrAbortHandler)
+		case m.ID == nil:
+			w.WriteHeader(http.StatusMethodNotAllowed)
+		default:
+			_, _ = fmt.Fprint(w, m.plainAnswer())
+		}
+	})
+	has(t, start(t, remoteConfig(web.URL)).fails("r/t", `{}`), "the connection dropped", "may have run")
+	equal(t, calls.Load(), 1)
+}
+
 func TestEachServerKeepsItsCookiesAndItsHost(t *testing.T) {
 	servers := map[string]*sessionServer{"a.test": {}, "b.test": {}}
 	web := serveRemote(t, func(w http.ResponseWriter, r *http.Request) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"net/http"
@@ -98,13 +99,25 @@ func (e Endpoint) do(
 	}
 	client := http.Client{Transport: e.Transport, Jar: e.Cookies, CheckRedirect: e.checkRedirect}
 	resp, err := client.Do(req)
+	if err != nil {
+		return nil, connectionError(err)
+	}
+	return resp, nil
+}
+
+// connectionError rewords the error of a request that got no response.
+func connectionError(err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // its text repeats the URL, which may hold a key
 	}
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		err = rpc.Unsent(err)
+	op, isNetwork := errors.AsType[*net.OpError](err)
+	switch {
+	case isNetwork && op.Op == "dial":
+		return rpc.Unsent(err)
+	case isNetwork && op.Op == "read", errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%w (%w)", errDropped, err)
 	}
-	return resp, err
+	return err
 }
 
 func (e Endpoint) configuredHost() string {

@@ -24,12 +24,12 @@ func onLibraryStdio(t *testing.T, test func(stdio *transport.Stdio, in io.Reader
 	synctest.Test(t, func(t *testing.T) {
 		serverIn, clientOut := io.Pipe()
 		clientIn, serverOut := io.Pipe()
-		defer serverOut.Close()
+		defer func() { _ = serverOut.Close() }()
 		stdio := transport.NewIO(clientIn, clientOut, io.NopCloser(strings.NewReader("")))
 		if err := stdio.Start(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		defer stdio.Close()
+		defer func() { _ = stdio.Close() }()
 		test(stdio, serverIn, serverOut)
 	})
 }
@@ -91,7 +91,7 @@ func libraryHTTP(t *testing.T, handle func(webRequest)) *transport.StreamableHTT
 func TestMCPGoGivesAPersonThirtySeconds(t *testing.T) {
 	const question = `data: {"jsonrpc":"2.0","id":7,"method":"elicitation/create","params":{}}` + "\n\n"
 	web := libraryHTTP(t, func(r webRequest) { r.reply(http.StatusOK, asEvents, question) })
-	defer web.Close()
+	defer func() { _ = web.Close() }()
 	allowed := make(chan time.Duration, 1)
 	web.SetRequestHandler(func(ctx context.Context, _ transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
 		deadline, ok := ctx.Deadline()
@@ -109,7 +109,7 @@ func TestMCPGoGivesAPersonThirtySeconds(t *testing.T) {
 
 func TestMCPGoTakesACallsOwnErrorForAnExpiredSession(t *testing.T) {
 	web := libraryHTTP(t, func(r webRequest) { r.reply(http.StatusNotFound, asJSON, ownError) })
-	defer web.Close()
+	defer func() { _ = web.Close() }()
 	if _, err := web.SendRequest(t.Context(), libraryCall); !errors.Is(err, transport.ErrSessionTerminated) {
 		t.Error(err)
 	}
@@ -131,7 +131,7 @@ func TestMCPGoAnswersNoRequestOverSSE(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer sse.Close()
+	defer func() { _ = sse.Close() }()
 	if _, ok := transport.Interface(sse).(transport.BidirectionalInterface); ok {
 		t.Error("it takes a handler for requests")
 	}

@@ -26,7 +26,7 @@ func onStream(t *testing.T, name string, test func(streamRig)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			near, far := net.Pipe()
-			defer near.Close()
+			defer func() { _ = near.Close() }()
 			rig := streamRig{t: t, peer: rpc.NewPeer(), far: far, stray: make(chan string, 8)}
 			defer rig.peer.Close(io.EOF)
 			stream := NewStream(rig.peer, near, time.Minute)
