@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/args"
 	"github.com/phi/phi/gateway/internal/fault"
 	"github.com/phi/phi/gateway/internal/scope"
@@ -106,18 +107,32 @@ func (call *invocation) prepareArguments() error {
 	if err != nil {
 		return call.wrongArguments("- " + err.Error())
 	}
+	if call.own != nil {
+		given = slices.DeleteFunc(slices.Clone(given), isNull)
+	}
 	prepared := schema.Prepare(given)
 	call.args = prepared.Args
-	if call.own != nil || call.server.Validate {
-		if len(prepared.Faults) > 0 {
-			// A doubt may explain a fault, as an unknown path does a missing file_path.
-			return call.wrongArguments(listFaults(slices.Concat(prepared.Faults, prepared.Doubts)))
-		}
-		call.doubts = prepared.Doubts
+	if err := call.checkArguments(prepared); err != nil {
+		return err
 	}
 	if len(ignored) > 0 {
 		call.notes = append(call.notes, fmt.Sprintf("Ignored beside args: %.300s.", strings.Join(ignored, ", ")))
 	}
+	return nil
+}
+
+func isNull(m rawjson.Member) bool { return rawjson.KindOf(m.Value) == "null" }
+
+// checkArguments leaves a doubt for the server to settle. phi's own tools take just what their schemas say.
+func (call *invocation) checkArguments(prepared args.Prepared) error {
+	if call.own == nil && !call.server.Validate {
+		return nil
+	}
+	if len(prepared.Faults) > 0 || call.own != nil && len(prepared.Doubts) > 0 {
+		// A doubt may explain a fault, as an unknown path does a missing file_path.
+		return call.wrongArguments(listFaults(slices.Concat(prepared.Faults, prepared.Doubts)))
+	}
+	call.doubts = prepared.Doubts
 	return nil
 }
 

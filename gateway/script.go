@@ -17,8 +17,8 @@ import (
 )
 
 // whenToRun ends mcp_call's description. It is enough for a first script with no mcp_inspect.
-const whenToRun = "To pass data between tools or loop, call phi/run {code}: " +
-	"JS with await call(server,tool,args) and return."
+const whenToRun = "To pass data between tools or loop, use phi/run {code}: " +
+	"JS that returns; await call(server,tool,args) gives parsed JSON or text."
 
 const runDescription = `Run JavaScript that calls tools, so that their data stays out of your context.
 code is the body of an async function; return the answer, and keep it small.

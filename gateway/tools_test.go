@@ -125,4 +125,6 @@ func TestResourcesAndPrompts(t *testing.T) {
 	equal(t, g.call("phi/prompts", `{"server": "s"}`), "greet {who}")
 	equal(t, g.call("phi/get_prompt", `{"server": "s", "name": "greet", "args": {"who": 7}}`), "[user]\nGreet 7")
 	has(t, g.fails("phi/read_resource", `{"server": "s"}`), "uri: required")
+	has(t, g.fails("phi/result", `{"id": "x", "pattern": "y"}`), "pattern: ")
+	has(t, g.fails("phi/result", `{"id": "x", "grep": null}`), "stored result", "!grep: ")
 }
