@@ -13,8 +13,8 @@ import (
 	"github.com/phi/phi/testdata/seeded"
 )
 
-// printed returns what print writes to an output of the given width.
-func printed(t *testing.T, width int, print func(*Output)) string {
+// printed returns what write puts on an output of the given width.
+func printed(t *testing.T, width int, write func(*Output)) string {
 	t.Helper()
 	t.Setenv("COLUMNS", "")
 	path := filepath.Join(t.TempDir(), "screen")
@@ -25,7 +25,7 @@ func printed(t *testing.T, width int, print func(*Output)) string {
 	defer file.Close()
 	out := NewOutput(file)
 	out.LimitWidth(width)
-	print(out)
+	write(out)
 	screen, _ := os.ReadFile(path)
 	return string(screen)
 }
