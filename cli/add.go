@@ -34,8 +34,9 @@ func addCommand() command {
 			boolFlag("shared", "run one process for all your gateways and commands"),
 			boolFlag("enable", "enable a preset at once"),
 		),
-		run:      add,
-		complete: completePresets,
+		run:             add,
+		complete:        completePresets,
+		unknownFlagHint: "A program's own flags follow NAME and the program, as in `add files npx -y …`.",
 	}
 }
 
@@ -89,6 +90,8 @@ func entryFromArgs(s *session) (string, config.Entry, error) {
 	switch {
 	case len(rest) == 0 && pasted.Looks(name):
 		return pastedEntry(s, "", name)
+	case len(rest) == 0 && isURL(name):
+		return "", config.Entry{}, usageError("give the server a name too: `phi mcp add NAME URL`")
 	case len(rest) == 0:
 		entry, err := presetEntry(name, s.Bool("enable"))
 		return name, entry, err

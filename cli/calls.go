@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/cli/internal/terminal"
 	"github.com/phi/phi/logs"
 )
@@ -29,7 +30,8 @@ func showCalls(s *session) error {
 	}
 	server := s.arg()
 	calls = callsTo(server, calls)
-	if len(calls) == 0 && server != "" { // a server that was removed may still have calls
+	mustBeConfigured := server != "" && server != config.Reserved
+	if len(calls) == 0 && mustBeConfigured { // a server that was removed may still have calls
 		if _, _, err := s.server(server); err != nil {
 			return err
 		}

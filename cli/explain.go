@@ -34,12 +34,12 @@ func explainRules(s *session, servers *serverSet) error {
 	if tool.Name == "" && servers.config.Server(tool.Server) == nil {
 		tool = splitToolName(checker, s.arg())
 	}
-	if tool.Server != config.Reserved || tool.Name == "" {
+	if tool.Server != config.Reserved {
 		if _, err := findServer(servers.config, tool.Server); err != nil {
 			return err
 		}
 	}
-	if tool.Name == "" {
+	if tool.Name == "" || tool.Name == "*" {
 		return explainServer(s, servers, tool.Server)
 	}
 	e := explain(s, servers, tool)
@@ -131,20 +131,18 @@ func describeDecision(d policy.Decision) string {
 
 // notesOnTool says what else keeps the tool from being called, or makes the verdict uncertain.
 func notesOnTool(servers *serverSet, checker *rulecheck.Checker, tool rulecheck.Tool) []string {
-	entry := servers.config.Server(tool.Server)
-	if entry == nil {
-		return nil
-	}
 	var notes []string
-	if _, failure := servers.pool.Server(entry.Name).Status(); failure != nil && !entry.Usable() {
-		notes = append(notes, failure.Error())
+	if entry := servers.config.Server(tool.Server); entry != nil && !entry.Usable() {
+		if _, failure := servers.pool.Server(entry.Name).Status(); failure != nil {
+			notes = append(notes, failure.Error())
+		}
 	}
-	if servers.listing(entry) == nil {
+	if !checker.IsListed(tool.Server) {
 		return append(notes, fmt.Sprintf("%s was never listed, so this goes by the name alone; %s lists it.",
-			entry.Name, lazypool.Command("doctor", entry.Name)))
+			tool.Server, lazypool.Command("doctor", tool.Server)))
 	}
-	if names := checker.NamesOn(entry.Name); !slices.Contains(names, tool.Name) {
-		notes = append(notes, fmt.Sprintf("%s has no such tool.%s", entry.Name, search.Suggest(tool.Name, names)))
+	if names := checker.NamesOn(tool.Server); !slices.Contains(names, tool.Name) {
+		notes = append(notes, fmt.Sprintf("%s has no such tool.%s", tool.Server, search.Suggest(tool.Name, names)))
 	}
 	return notes
 }
@@ -171,13 +169,14 @@ func printExplanation(s *session, e explanation) {
 }
 
 func explainServer(s *session, servers *serverSet, server string) error {
-	if servers.listing(servers.config.Server(server)) == nil {
+	checker := servers.ruleChecker()
+	if !checker.IsListed(server) {
 		return fmt.Errorf("%s was never listed, so its tools are not known; run %s, or name a tool",
 			server, lazypool.Command("doctor", server))
 	}
 	tools := []explanation{}
 	rows := []terminal.Row{terminal.Faint.Row("TOOL", "VERDICT", "DECIDED BY")}
-	for _, name := range servers.ruleChecker().NamesOn(server) {
+	for _, name := range checker.NamesOn(server) {
 		e := explain(s, servers, rulecheck.Tool{Server: server, Name: name})
 		tools = append(tools, e)
 		row := terminal.Row{terminal.Plain.Cell(name), verdictCell(e.Verdict), terminal.Faint.Cell(e.Rule)}

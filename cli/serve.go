@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/urfave/cli/v2"
 
@@ -59,6 +60,7 @@ func serve(s *session) error {
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1)
 	}
+	debug.FreeOSMemory() // libraries leave garbage as they initialise, which an idle gateway would never collect
 	return g.Serve(s.ctx, os.Stdin, os.Stdout)
 }
 

@@ -61,13 +61,18 @@ func set(s *session) error {
 // fieldAndValue also takes the two as FIELD=VALUE.
 func fieldAndValue(s *session) (field, value string, err error) {
 	field, value, hasValue := strings.Cut(s.args[1], "=")
+	if hasValue && len(s.args) == 3 {
+		return "", "", usageError("%s has two values; put a value that has spaces in single quotes", field)
+	}
 	if len(s.args) == 3 {
-		field = s.args[1]
 		value = s.args[2]
 		hasValue = true
 	}
 	if hasValue == s.Bool("remove") {
 		return "", "", usageError("give either a value for %s, or --remove", field)
+	}
+	if field == "command" && !strings.HasPrefix(value, "[") && isWholeCommandLine(value) {
+		return "", "", usageError(`that is a whole command line; write it as a list, such as '["npx", "-y", "…"]'`)
 	}
 	return field, value, nil
 }

@@ -73,8 +73,14 @@ func toolNames(listing *catalog.Listing) []string {
 // Tools returns the known tools of all servers.
 func (c *Checker) Tools() []Tool { return c.tools }
 
+// IsListed reports whether a configured server's tools are known.
+func (c *Checker) IsListed(server string) bool { return !slices.Contains(c.unlisted, server) }
+
 // NamesOn returns the names of one server's known tools.
 func (c *Checker) NamesOn(server string) []string {
+	if server == config.Reserved {
+		return slices.Concat(ownTools, resourceTools, promptTools)
+	}
 	var names []string
 	for _, tool := range c.tools {
 		if tool.Server == server {
@@ -99,7 +105,7 @@ func (c *Checker) Matches(rule config.Rule) []Tool {
 func (c *Checker) MayMatch(rule config.Rule) bool {
 	namesOwn := func(name string) bool { return policy.NamesOwn(rule, name) }
 	catches := func(tool Tool) bool { return rule.Catches(tool.Server, tool.Name) }
-	return slices.ContainsFunc(slices.Concat(ownTools, resourceTools, promptTools), namesOwn) ||
+	return slices.ContainsFunc(c.NamesOn(config.Reserved), namesOwn) ||
 		slices.ContainsFunc(c.unlisted, rule.MayCatch) ||
 		slices.ContainsFunc(c.tools, catches)
 }
