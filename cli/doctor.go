@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/cli/internal/hosts"
 	"github.com/phi/phi/cli/internal/terminal"
 	"github.com/phi/phi/lazypool"
 )
@@ -134,6 +135,7 @@ func warnings(s *session, servers *serverSet) []string {
 		ruleWarnings(servers),
 		pinWarnings(s, servers),
 		lazypool.ExposedSecrets(c),
+		hosts.Warnings(s.source),
 	)
 }
 
