@@ -150,3 +150,11 @@ func TestLogsAndCallsAreFollowed(t *testing.T) {
 	must(t, calls.Process.Signal(os.Interrupt))
 	must(t, calls.Wait())
 }
+
+func TestAScriptAsksOnceForAllItsCalls(t *testing.T) {
+	home := fake.NewHome(t, `{"servers": {"s": {"command": [FAKE], "permission": "confirm"}}}`)
+	const code = `await call("s", "count"); return "counted " + await call("s", "count")`
+	screen := atTerminal(t, 0, "t\n", phi(home, "run", "-e", code))
+	has(t, screen, "[t]his script", "counted 2")
+	equal(t, strings.Count(screen, "[y]es"), 1)
+}

@@ -56,7 +56,7 @@ func (m entryMask) apply(name string, value json.RawMessage) json.RawMessage {
 	if logs.SoundsSecret(name) && m.isLiteral(text) {
 		return rawjson.Quote("***")
 	}
-	return m.applyToText(value, logs.NewMask([]string{text}, ""))
+	return m.applyToScalar(value, logs.NewMask([]string{text}, ""))
 }
 
 // applyToWords reads a list as a command line, in which a flag may say that the next word is a secret.
@@ -71,20 +71,30 @@ func (m entryMask) applyToWords(list json.RawMessage) json.RawMessage {
 		if strings.ContainsAny(string(item[:1]), "{[") {
 			items[i] = m.apply("", item)
 		} else {
-			items[i] = m.applyToText(item, written)
+			items[i] = m.applyToScalar(item, written)
 		}
 	}
 	return rawjson.Array(items...)
 }
 
-func (m entryMask) applyToText(value json.RawMessage, written logs.Mask) json.RawMessage {
+// applyToScalar leaves a value that holds no secret exactly as it is written.
+func (m entryMask) applyToScalar(value json.RawMessage, written logs.Mask) json.RawMessage {
 	text := bareText(value)
-	masked := unescape(written.Only(m.isLiteral).Apply(text))
-	masked = m.expanded.Only(m.isLiteral).Apply(masked)
-	if masked == unescape(text) {
+	masked := m.applyToText(text, written)
+	if masked == text {
 		return value
 	}
 	return rawjson.Quote(masked)
+}
+
+// applyToText hides what the server gets, and also what is only written, such as a default that is not in use.
+func (m entryMask) applyToText(text string, written logs.Mask) string {
+	masked := unescape(written.Only(m.isLiteral).Apply(text))
+	masked = m.expanded.Only(m.isLiteral).Apply(masked)
+	if masked == unescape(text) {
+		return text
+	}
+	return masked
 }
 
 // unescape spells a dollar sign as the server gets it.

@@ -13,6 +13,7 @@ import (
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/cli/internal/terminal"
 	"github.com/phi/phi/lazypool"
+	"github.com/phi/phi/logs"
 )
 
 const noServers = "No servers are configured. Add one with `phi mcp add NAME -- COMMAND`, " +
@@ -50,14 +51,14 @@ func (s *session) textOut() *terminal.Output {
 
 // target shows what an entry runs or reaches, with its variables unexpanded and its secrets masked.
 func target(process config.Process) string {
-	launch, _ := process.Expand() // an unset variable has no value to mask
-	mask := lazypool.Mask(launch)
+	mask := newEntryMask(process)
+	written := logs.NewMask(process.Command, process.URL)
 	if process.Transport != config.Stdio && process.URL != "" {
-		return mask.Apply(process.URL)
+		return mask.applyToText(process.URL, written)
 	}
 	words := make([]string, len(process.Command))
 	for i, word := range process.Command {
-		words[i] = quoteIfNeeded(mask.Apply(word))
+		words[i] = quoteIfNeeded(mask.applyToText(word, written))
 	}
 	return strings.Join(words, " ")
 }
@@ -73,8 +74,11 @@ func (s *session) shortPath(path string) string {
 
 // quoteIfNeeded quotes a word only if a reader could not otherwise tell where it ends.
 func quoteIfNeeded(word string) string {
-	if word == "" || strings.ContainsAny(word, " \t\n\"'") {
+	switch {
+	case strings.Contains(word, "'"):
 		return shellquote.Join(word)
+	case word == "" || strings.ContainsAny(word, " \t\n\""):
+		return "'" + word + "'"
 	}
 	return word
 }
