@@ -80,6 +80,7 @@ var tightStyles = []style{
 		toolProse: 100, requiredProse: 60, optionalProse: 40, nestedProse: 30,
 		requiredDepth: unlimited, optionalDepth: 2,
 	},
+	{toolProse: 100, requiredProse: 100, requiredDepth: unlimited, optionalDepth: 1},
 }
 
 // fit writes a summary in the fullest style that is compact for its size.

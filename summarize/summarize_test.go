@@ -123,6 +123,7 @@ func TestWithinGivesUpProseBeforeParameters(t *testing.T) {
 	for limit, want := range map[int]string{
 		2000: summary(t, definition, "*"),
 		600:  `p3?: "a3"|"b" = "b" // 3 It counts`,
+		330:  "p3?: \"a3\"|\"b\" = \"b\" // …",
 		120:  `p3?: "a3"|"b"} — It counts`,
 	} {
 		text := summarize.Within(definition, limit)

@@ -18,7 +18,7 @@ func (s Server) Dial(context.Context) (io.ReadWriteCloser, error) {
 }
 
 func (s Server) serve(conn net.Conn) {
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	in := json.NewDecoder(conn)
 	out := json.NewEncoder(conn)
 	out.SetEscapeHTML(false)
