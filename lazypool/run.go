@@ -110,11 +110,14 @@ func (r *run) supervise() {
 	case <-r.life.Done():
 	case <-peer.Life().Done():
 	}
-	if why := context.Cause(r.life); why != nil {
+	// A one-off command closes the pool as soon as it hears of a crash, which is still a crash.
+	why := context.Cause(r.life)
+	crashed := why == nil || errors.Is(why, errClosed) && peer.Err() != nil
+	if crashed {
+		r.recordCrash(r.crash(peer.Err()))
+	} else {
 		r.log.Event("stopping: " + why.Error())
 		peer.Close(why)
-	} else {
-		r.recordCrash(r.crash(peer.Err()))
 	}
 	stopWatching()
 	watchers.Wait()
