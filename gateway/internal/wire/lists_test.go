@@ -125,7 +125,7 @@ func TestAnIdleServerPollsSeldom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := newChangingServer(t)
 		connectLegacy(t, server.Stdio)
-		time.Sleep(time.Minute)
+		time.Sleep(time.Minute + time.Millisecond) // between two polls
 		server.polls.Store(0)
 		time.Sleep(10 * longestPoll)
 		equal(t, server.polls.Load(), 10)
