@@ -144,6 +144,16 @@ func TestAServerThatPhiHasGetsTheLongerTimeout(t *testing.T) {
 	}
 }
 
+func TestPhisEntryWaitsAsLongAsANewlyMovedServer(t *testing.T) {
+	u := newUser(t).write("~/.claude.json", `{"mcpServers": {
+		"s": {"command": "a"}, "phi": {"command": "phi", "args": ["mcp", "serve"], "timeout": 120000}
+	}}`)
+	u.install("claude-code")
+	if written := u.read("~/.claude.json"); !strings.Contains(written, `"timeout": 1800000`) {
+		t.Error(written)
+	}
+}
+
 func TestCodexApprovalModesThatPhiLacks(t *testing.T) {
 	const server = "[mcp_servers.s]\ncommand = 'a'\n"
 	u := newUser(t).write("~/.codex/config.toml", server+"tools.drop.approval_mode = 'writes'\n")

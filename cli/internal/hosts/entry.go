@@ -107,7 +107,8 @@ func (w *entryWriter) setProgram(executable string) {
 		return
 	}
 	// An entry that was written in another way, such as one line with the arguments in it, is left as it is.
-	if w.entry.Text("command") != "" && len(w.entry.Array("args")) > 0 && string(w.entry.Array("args")[0]) == `"mcp"` {
+	args := w.entry.Array("args")
+	if w.entry.Text("command") != "" && len(args) > 0 && string(args[0]) == `"mcp"` {
 		w.entry = w.entry.With("command", rawjson.Quote(executable))
 	}
 }
@@ -129,7 +130,8 @@ func (w *entryWriter) setTimeout() {
 	}
 	var present config.Amount
 	_ = json.Unmarshal(written, &present) // there may be none
-	if longest <= max(time.Minute, timeouts.byDefault, present.Duration(timeouts.unit, 0)) {
+	inForce := cmp.Or(present.Duration(timeouts.unit, 0), timeouts.byDefault, time.Minute)
+	if longest <= inForce {
 		return
 	}
 	value := rawjson.Number(int64(longest / timeouts.unit))

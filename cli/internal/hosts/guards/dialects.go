@@ -119,7 +119,7 @@ var Windsurf = &Dialect{
 	prefixes: []string{"mcp__%s__"},
 }
 
-// Cline's hooks are programs that are named for their events.
+// Cline has hooks that are programs, each named for its event.
 var Cline = &Dialect{
 	user: []folders{
 		{templates: []string{"~/Documents/Cline"}, patterns: []string{"Hooks/*"}},

@@ -150,6 +150,8 @@ func TestClaudeSettings(t *testing.T) {
 
 func TestSettingsThatPhiHasNeverSeen(t *testing.T) {
 	checkVerdicts(t, ClaudeCode, "~/.claude/settings.json", []verdictCase{
+		{content: `{"hooks": {"BeforeCall": [{"matcher": "delete_.*"}]}}`, github: held, slack: held},
+		{content: `{"hooks": {"BeforeCall": [{"matcher": "Bash"}], "enabled": true}}`},
 		{content: `{"quarantine": ["github"]}`, github: held},
 		{content: `{"future": {"slack": {"writes": false}}}`, slack: held},
 		{content: `{"future": {"rule": "mcp__github__drop"}}`, github: held},

@@ -18,6 +18,14 @@ func isToolEvent(event string) bool {
 	return containsAny(strings.ToLower(event), "tool", "mcp", "permission")
 }
 
+// isOtherEvent reports whether an event is plainly about something else than servers' tools.
+func isOtherEvent(event string) bool {
+	return !isToolEvent(event) && containsAny(strings.ToLower(event),
+		"session", "start", "stop", "setup", "prompt", "message", "response", "thought", "notif", "compact", "compress",
+		"agent", "task", "teammate", "model", "config", "instructions", "cwd", "director", "work", "file", "code",
+		"shell", "command", "trigger", "error", "interrupt")
+}
+
 // isHookProgram reports whether a file is a program that is named for its event, as Cline's hooks are.
 func isHookProgram(path string) bool {
 	inHooks := strings.EqualFold(filepath.Base(filepath.Dir(path)), "hooks")
@@ -35,8 +43,11 @@ func (r *reader) hooks(s source) {
 		r.hook(s, s.Root.Get("when", "type").Value(), s.Root.Get("when"))
 	}
 	for _, member := range hooks.Items() {
+		if r.isHarmless(member) {
+			continue
+		}
 		if hooks.Is(hostfile.List) {
-			r.hook(s, cmp.Or(member.Get("event").Value(), member.Get("trigger").Value(), "tool"), member)
+			r.hook(s, cmp.Or(member.Get("event").Value(), member.Get("trigger").Value()), member)
 			continue
 		}
 		for _, hook := range member.List() {
@@ -55,11 +66,12 @@ func (r *reader) hook(s source, event string, hook *hostfile.Node) {
 	r.setAside(matchers)
 	hold := Hold{Why: hookApplies, Setting: cmp.Or(matchers, hook)}
 	matcher := strings.Join(matchers.Words(), "|")
+	isUnknownEvent := hook.Is(hostfile.Object) && !isOtherEvent(event) // and no setting such as "enabled": true
 	switch {
 	case strings.Contains(strings.ToLower(event), "elicitation"): // its matcher is for servers' names
 		expression, err := regexp.Compile(strings.ReplaceAll(matcher, ",", "|"))
 		r.holdEach(s, r.where(func(t *server) bool { return err != nil || expression.MatchString(t.Name) }), hold)
-	case isToolEvent(event) || strings.Contains(matcher, "mcp_"):
+	case isToolEvent(event) || isUnknownEvent || strings.Contains(matcher, "mcp_"):
 		r.holdEach(s, r.matchedBy(matcher), hold)
 	}
 }
