@@ -221,8 +221,8 @@ func TestRealHostsWorkAfterInstall(t *testing.T) {
 				t.Fatalf("the model was asked %d times:\n%s", len(model.requests), out)
 			}
 			has(t, model.requests[0], "myfiles", "!read_text_file", "!oldText")
-			has(t, model.requests[1], "read_text_file", "!oldText: string")
-			has(t, model.requests[2], "oldText: string")
+			has(t, model.requests[1], "read_text_file", "!must match exactly") // which describes a parameter
+			has(t, model.requests[2], "oldText: string", "must match exactly")
 			has(t, model.requests[3], "sesame")
 
 			// What the host has written to its own files meanwhile is no restriction.
