@@ -36,6 +36,7 @@ func dialProcess(a *attempt) (hangUp func(), err error) {
 		return nil, &spawnError{error: err}
 	}
 	a.pid = proc.PID()
+	a.greeting.HasRead = proc.Stdin.WasRead
 	a.log.Event(fmt.Sprintf("started %s as process %d", a.entry.Command[0], proc.PID()))
 
 	peer := a.session.Peer

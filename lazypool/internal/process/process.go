@@ -37,7 +37,8 @@ func (e *MissingError) Error() string { return fmt.Sprintf("the program %q was n
 
 // A Process is a running program.
 type Process struct {
-	Stdin, Stdout, Stderr *os.File
+	Stdin          *Input
+	Stdout, Stderr *os.File
 
 	cmd    *exec.Cmd
 	tree   *tree
@@ -57,7 +58,7 @@ func Start(spec Spec) (*Process, error) {
 	stdout, childOut, outErr := os.Pipe()
 	stderr, childErr, errErr := os.Pipe()
 	defer closeAll(childIn, childOut, childErr)
-	p := &Process{Stdin: stdin, Stdout: stdout, Stderr: stderr, exited: make(chan struct{})}
+	p := &Process{Stdin: &Input{File: stdin}, Stdout: stdout, Stderr: stderr, exited: make(chan struct{})}
 	p.cmd = &exec.Cmd{
 		Path:   path,
 		Args:   spec.Command,

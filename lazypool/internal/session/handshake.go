@@ -21,9 +21,11 @@ const (
 	// probeTimeout is how long a server may be silent on the probe before it is
 	// sent initialize.
 	probeTimeout = 3 * time.Second
-	// silenceAfterProbe is how long a program that refused the probe, and so has
-	// started, may then be silent on initialize.
+	// silenceAfterProbe is how long a program that has read or refused the probe,
+	// and so has started, may leave the handshake unanswered.
 	silenceAfterProbe = 10 * time.Second
+	// readCheckInterval is how often a program is checked for having read it.
+	readCheckInterval = 250 * time.Millisecond
 )
 
 // A Greeting says how to open a session.
@@ -36,6 +38,8 @@ type Greeting struct {
 	Caller *Caller
 	// SetVersion tells an HTTP link the version to declare. It is nil for other links.
 	SetVersion func(string)
+	// HasRead reports whether a program has begun to read its input. It is nil for other links.
+	HasRead func() bool
 }
 
 // A ProbeError reports a server that exited or fell silent after the probe, as
@@ -61,6 +65,11 @@ func (s *Session) Open(ctx context.Context, g Greeting) (legacy bool, err error)
 		err = h.initializeOrProbe(ctx)
 		return !s.Modern(), err
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if g.HasRead != nil {
+		go h.limitSilence(ctx, cancel)
+	}
 	legacy, err = h.probeFirst(ctx)
 	if err == nil {
 		return legacy, nil
@@ -70,6 +79,19 @@ func (s *Session) Open(ctx context.Context, g Greeting) (legacy bool, err error)
 		return false, &ProbeError{error: err}
 	}
 	return false, err
+}
+
+// limitSilence times the handshake out a while after the program has read the
+// probe. Until then it may be downloading itself, and must be left to finish.
+func (h handshake) limitSilence(ctx context.Context, cancel context.CancelCauseFunc) {
+	for !h.HasRead() {
+		if !sleep(ctx, readCheckInterval) {
+			return
+		}
+	}
+	if sleep(ctx, silenceAfterProbe) {
+		cancel(&TimeoutError{After: silenceAfterProbe})
+	}
 }
 
 // sharesOneStream is false over HTTP, where one request cannot block the next.

@@ -105,6 +105,12 @@ func TestAFailedHandshake(t *testing.T) {
 		r.handlers["initialize"] = hangs
 		expectProbeError(r, "10s")
 	})
+	withRig(t, "nor does silence once the program reads its input", func(r *rig) {
+		r.handlers[methodDiscover] = hangs
+		r.handlers["initialize"] = hangs
+		r.hasRead = func() bool { return r.elapsed() >= 30*time.Second }
+		expectProbeError(r, "40s")
+	})
 	withRig(t, "an exit is blamed on the probe", func(r *rig) {
 		r.handlers[methodDiscover] = func(ctx context.Context, nth int, params rawjson.Object) (string, error) {
 			r.Peer.Close(io.EOF)

@@ -57,6 +57,7 @@ type rig struct {
 	server   *rpc.Peer
 	handlers map[string]handler // set them before the requests come
 	began    time.Time
+	hasRead  func() bool // for the Greeting
 
 	mu       sync.Mutex // guards the rest
 	received map[string][]rawjson.Object
@@ -122,7 +123,7 @@ func (r *rig) got(method string) []rawjson.Object {
 func (r *rig) open() (legacy bool, err error) {
 	ctx, cancel := withTimeout(r.t.Context(), timeout)
 	defer cancel()
-	return r.Open(ctx, Greeting{Caller: Anyone})
+	return r.Open(ctx, Greeting{Caller: Anyone, HasRead: r.hasRead})
 }
 
 func (r *rig) openLegacy(capabilities string) {
