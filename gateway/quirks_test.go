@@ -23,6 +23,7 @@ import (
 type scriptedRequest struct {
 	ID     json.RawMessage
 	Method string
+	Params struct{ ProtocolVersion string }
 }
 
 // plainAnswer is that of a server with one tool, t, which says "done".
@@ -93,6 +94,19 @@ func TestAServerIsStartedAgainWithoutWhatEndedIt(t *testing.T) {
 		equal(t, g.call("s/t", `{}`), "done")
 		equal(t, exits.Load(), 1)
 	}
+}
+
+func TestAServerThatExitsOnANewVersionIsOfferedAnOlderOne(t *testing.T) {
+	g := startScripted(t, func(m scriptedRequest) []string {
+		if m.Params.ProtocolVersion > "2025-03-26" {
+			return []string{m.refusal(`{"code":-32602,"message":"unsupported version"}`), "exit"}
+		}
+		if m.ID == nil {
+			return nil
+		}
+		return []string{m.plainAnswer()}
+	})
+	equal(t, g.call("s/t", `{}`), "done")
 }
 
 func TestARequiredPageIsNamedToAHostThatCannotOpenIt(t *testing.T) {

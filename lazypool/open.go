@@ -31,7 +31,9 @@ type attempt struct {
 	session   *session.Session
 	greeting  session.Greeting
 
-	skipPrompts bool // an earlier try ended when they were listed
+	// What earlier tries have shown.
+	skipPrompts bool   // the server ends when they are listed
+	version     string // it ends on any newer one
 
 	// Set by the dialer, where they apply.
 	opened func() // to be called after the handshake
@@ -87,22 +89,35 @@ func (r *run) tryRepeatedly(a *attempt) (hangUp func(), failure *Failure) {
 			return hangUp, nil
 		}
 		failure := r.failedStart(a.entry, err)
-		harmedByProbe := is[*session.ProbeError](err)
-		if harmedByProbe {
-			r.legacy = true
+		lastTry := try == len(retryPauses) || r.life.Err() != nil
+		if lastTry {
+			return nil, failure
 		}
-		if errors.Is(err, session.ErrPromptsFatal) {
-			a.skipPrompts = true
+		if a.learnFrom(err) || try == 0 && errors.Is(err, errReplaced) {
+			continue // the next try differs, so even an impatient pool makes it
 		}
-		nextDiffers := harmedByProbe || a.skipPrompts || errors.Is(err, errReplaced)
-		if try == 0 && nextDiffers && r.life.Err() == nil {
-			continue // even an impatient pool makes that try
-		}
-		giveUp := failure.hopeless || r.server.pool.opts.Impatient || try == len(retryPauses)
-		if giveUp || !sleep(r.life, retryPauses[try]) {
+		if failure.hopeless || r.server.pool.opts.Impatient || !sleep(r.life, retryPauses[try]) {
 			return nil, failure
 		}
 	}
+}
+
+// learnFrom has the next try leave out what may have harmed the server, and
+// reports whether there is any such thing.
+func (a *attempt) learnFrom(err error) (learnt bool) {
+	if is[*session.ProbeError](err) {
+		a.run.legacy = true
+		learnt = true
+	}
+	if refusal, ok := errors.AsType[*session.VersionError](err); ok {
+		a.version = refusal.Next
+		learnt = true
+	}
+	if errors.Is(err, session.ErrPromptsFatal) {
+		a.skipPrompts = true
+		learnt = true
+	}
+	return learnt
 }
 
 // failedStart diagnoses an attempt's error, and logs it.
@@ -146,7 +161,12 @@ func (r *run) try(a *attempt) (hangUp func(), err error) {
 	defer cancel()
 	r.session = session.New(a.owner, r.log.Message)
 	a.session = r.session
-	a.greeting = session.Greeting{Legacy: r.legacy, SkipPrompts: a.skipPrompts, Caller: cmp.Or(a.owner, session.Anyone)}
+	a.greeting = session.Greeting{
+		Legacy:      r.legacy,
+		Version:     a.version,
+		SkipPrompts: a.skipPrompts,
+		Caller:      cmp.Or(a.owner, session.Anyone),
+	}
 	a.opened = func() {}
 
 	hangUp, err = r.server.pool.dial(ctx, a)

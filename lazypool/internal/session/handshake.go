@@ -1,10 +1,10 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -32,6 +32,8 @@ const (
 type Greeting struct {
 	// Legacy skips the probe, for a server that is thought to be legacy.
 	Legacy bool
+	// Version is the first legacy version to offer, or "" for the newest.
+	Version string
 	// SkipPrompts keeps the session from listing the server's prompts.
 	SkipPrompts bool
 	// Caller has the capabilities that a legacy server is told.
@@ -42,11 +44,21 @@ type Greeting struct {
 	HasRead func() bool
 }
 
-// A ProbeError reports a server that exited or fell silent after the probe, as
-// some legacy ones do. It is worth starting again with Greeting.Legacy.
+// A ProbeError reports a handshake that failed after the probe. Some legacy
+// servers exit, fall silent or refuse everything if initialize does not come
+// first, so it is worth starting again with Greeting.Legacy.
 type ProbeError struct{ error }
 
 func (e *ProbeError) Unwrap() error { return e.error }
+
+// A VersionError reports a server that refused a version and then exited. It is
+// worth starting again with Next as Greeting.Version.
+type VersionError struct {
+	error
+	Next string
+}
+
+func (e *VersionError) Unwrap() error { return e.error }
 
 // A handshake finds a protocol version that the server speaks. It reads only
 // what phi needs of the server's answers: mcp-go's refuses a server over a
@@ -74,8 +86,7 @@ func (s *Session) Open(ctx context.Context, g Greeting) (legacy bool, err error)
 	if err == nil {
 		return legacy, nil
 	}
-	_, timedOut := errors.AsType[*TimeoutError](err)
-	if h.sharesOneStream() && (timedOut || s.Peer.Err() != nil) {
+	if h.sharesOneStream() {
 		return false, &ProbeError{error: err}
 	}
 	return false, err
@@ -169,22 +180,34 @@ func (h handshake) discover(ctx context.Context, version string) (rawjson.Object
 
 // initialize opens the session in the newest legacy version that the server takes.
 func (h handshake) initialize(ctx context.Context) error {
-	untried := slices.DeleteFunc(slices.Clone(mcp.ValidProtocolVersions), mcp.IsModernProtocol)
 	var firstRefusal error
-	for len(untried) > 0 {
-		err := h.initializeAs(ctx, untried[0])
+	for version := cmp.Or(h.Version, mcp.LATEST_LEGACY_PROTOCOL_VERSION); version != ""; {
+		err := h.initializeAs(ctx, version)
+		if err != nil && firstRefusal != nil && h.Peer.Err() != nil {
+			return &VersionError{error: err, Next: version}
+		}
 		if !isRefusal(err) {
 			return err
 		}
-		if firstRefusal == nil {
-			firstRefusal = err
-		}
-		untried = untried[1:]
-		if named := versionsNamedBy(err); len(named) > 0 {
-			untried = slices.DeleteFunc(untried, func(version string) bool { return !slices.Contains(named, version) })
-		}
+		firstRefusal = cmp.Or(firstRefusal, err)
+		version = versionBefore(version, versionsNamedBy(err))
 	}
 	return firstRefusal
+}
+
+// versionBefore returns the version to offer after a refused one, or "". It is
+// one of those that the server named, if it named any.
+func versionBefore(refused string, named []string) string {
+	if len(named) == 0 {
+		named = mcp.ValidProtocolVersions
+	}
+	next := ""
+	for _, version := range named {
+		if isLegacyVersion(version) && version < refused {
+			next = max(next, version)
+		}
+	}
+	return next
 }
 
 func (h handshake) initializeAs(ctx context.Context, version string) error {
@@ -258,7 +281,7 @@ func isAnswer(err error) bool {
 // isRefusal reports whether the server read a request and would not have it as it was.
 func isRefusal(err error) bool {
 	switch link.StatusOf(err) {
-	case http.StatusBadRequest:
+	case http.StatusBadRequest, http.StatusUnprocessableEntity:
 		return true
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests:
 		return false

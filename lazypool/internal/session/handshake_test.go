@@ -62,6 +62,9 @@ func TestTheHandshakeFindsAVersion(t *testing.T) {
 		"a refusal that names a version": {
 			initialize: takesOnly("2025-03-26", `{"supported":["2025-03-26"]}`), version: "2025-03-26", initializes: 2,
 		},
+		"a refusal that names an unknown one": {
+			initialize: takesOnly("2024-10-07", `{"supported":["2024-10-07"]}`), version: "2024-10-07", initializes: 2,
+		},
 		"a refusal that names none": {initialize: takesOnly("2024-11-05", ""), version: "2024-11-05", initializes: 4},
 	} {
 		withRig(t, name, func(r *rig) {
@@ -111,6 +114,7 @@ func TestAFailedHandshake(t *testing.T) {
 		r.hasRead = func() bool { return r.elapsed() >= 30*time.Second }
 		expectProbeError(r, "40s")
 	})
+	withRig(t, "a refusal of everything is blamed on the probe", func(r *rig) { expectProbeError(r, "0s") })
 	withRig(t, "an exit is blamed on the probe", func(r *rig) {
 		r.handlers[methodDiscover] = func(ctx context.Context, nth int, params rawjson.Object) (string, error) {
 			r.Peer.Close(io.EOF)
