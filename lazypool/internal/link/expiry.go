@@ -27,6 +27,7 @@ type expiry struct {
 	peer     *rpc.Peer
 	endpoint Endpoint
 	expired  atomic.Bool
+	faults   atomic.Int32 // requests in a row that met a server fault
 }
 
 // admit turns a new request away once the session has expired, so that its
@@ -39,33 +40,59 @@ func (x *expiry) admit(m rpc.Message) error {
 	return nil
 }
 
-// judge takes the error of a message that was sent in the session, and returns
-// the one for its caller: marked as unsent only if it certainly did not run.
+// judge takes the error, or nil, of a message that was sent in the session, and
+// returns the one for its caller: marked as unsent only if it certainly did not run.
 func (x *expiry) judge(ctx context.Context, m rpc.Message, err error) error {
-	if !isRequest(m) || m.Method == methodPing || !x.mayMeanExpiry(err) {
+	if !isRequest(m) || m.Method == methodPing {
 		return err
 	}
-	refusal, hasStatus := errors.AsType[*StatusError](err)
-	if hasStatus && refusal.isAnswer {
-		// Some servers put the id even on their refusal of a session.
-		if x.refusesPing(ctx) {
+	if isServerFault(err) {
+		// Some servers throw on a session that they do not know, but one fault may pass.
+		if x.faults.Add(1) >= 2 && isServerFault(x.ping(ctx)) {
 			x.expired.Store(true)
 		}
 		return err
 	}
-	if StatusOf(err) == http.StatusNotFound || x.refusesPing(ctx) {
+	x.faults.Store(0)
+
+	refusal, hasStatus := errors.AsType[*StatusError](err)
+	_, cameWithSuccess := errors.AsType[noIDError](err)
+	switch {
+	case !x.mayMeanExpiry(err):
+		return err
+	case cameWithSuccess || hasStatus && refusal.isAnswer:
+		// It is the call's answer, though some servers refuse a session in this way too.
+		if x.refusesPing(ctx) {
+			x.expired.Store(true)
+		}
+		return err
+	case StatusOf(err) == http.StatusNotFound || x.refusesPing(ctx):
 		x.expired.Store(true)
 		return rpc.Unsent(fmt.Errorf("%w (%w)", ErrExpired, err))
-	}
-	// A session that needs a login for one request is kept, for the call after it.
-	if hasStatus {
+	case hasStatus: // else only a login is missing, and the session is kept for the call after it
 		x.expired.Store(true)
 	}
 	return err
 }
 
-// mayMeanExpiry is true of every 4xx but those about a request's size or rate.
+// A noIDError is a JSON-RPC error that names no request, in a response with status 2xx.
+type noIDError struct{ error }
+
+func (e noIDError) Unwrap() error { return e.error }
+
+// isServerFault is true of a 500 that is no answer to the request. The other
+// 5xx come from proxies, and say nothing of a session.
+func isServerFault(err error) bool {
+	refusal, ok := errors.AsType[*StatusError](err)
+	return ok && refusal.Code == http.StatusInternalServerError && !refusal.isAnswer
+}
+
+// mayMeanExpiry is true of an error with no id, and of every 4xx but those
+// about a request's size or rate.
 func (x *expiry) mayMeanExpiry(err error) bool {
+	if _, ok := errors.AsType[noIDError](err); ok {
+		return true
+	}
 	if x.endpoint.NeedsLogin != nil && x.endpoint.NeedsLogin(err) {
 		return true
 	}
@@ -75,11 +102,16 @@ func (x *expiry) mayMeanExpiry(err error) bool {
 
 // refusesPing reports whether the server turns the session away whatever is asked.
 func (x *expiry) refusesPing(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, sessionCheckTimeout)
-	defer cancel()
-	_, err := x.peer.Call(ctx, methodPing, nil, nil)
+	err := x.ping(ctx)
 	if answer, ok := errors.AsType[*rpc.Error](err); ok && answer.Code == mcp.METHOD_NOT_FOUND {
 		return false // it read the request, and has no ping
 	}
 	return x.mayMeanExpiry(err)
+}
+
+func (x *expiry) ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, sessionCheckTimeout)
+	defer cancel()
+	_, err := x.peer.Call(ctx, methodPing, nil, nil)
+	return err
 }

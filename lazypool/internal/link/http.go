@@ -131,16 +131,22 @@ func (h *HTTP) spawn(work func()) bool {
 	return true
 }
 
-// exchange posts one message and, for a request, reads the response up to its answer.
-func (h *HTTP) exchange(callCtx context.Context, m rpc.Message, header http.Header) error {
+// exchange is roundTrip, and notes what the outcome says of the session.
+func (h *HTTP) exchange(ctx context.Context, m rpc.Message, header http.Header) error {
+	err := h.roundTrip(ctx, m, header)
+	if header.Get(mcp.HeaderSessionID) == "" {
+		return err
+	}
+	return h.expiry.judge(ctx, m, err)
+}
+
+// roundTrip posts one message and, for a request, reads the response up to its answer.
+func (h *HTTP) roundTrip(callCtx context.Context, m rpc.Message, header http.Header) error {
 	ctx, cancel := context.WithCancel(callCtx)
 	defer cancel()
 	defer context.AfterFunc(h.life, cancel)()
 
 	resp, err := h.endpoint.post(ctx, h.endpoint.URL, header, m)
-	if err != nil && header.Get(mcp.HeaderSessionID) != "" {
-		return h.expiry.judge(ctx, m, err)
-	}
 	if err != nil {
 		return err
 	}
@@ -158,7 +164,7 @@ func (h *HTTP) exchange(callCtx context.Context, m rpc.Message, header http.Head
 	err = r.read(resp.Body)
 	switch {
 	case r.answered:
-		return nil
+		return r.refusal
 	case errors.Is(err, rpc.ErrTooLarge):
 		return err
 	case r.events.lastID != "":
@@ -184,6 +190,7 @@ type response struct {
 	request  rpc.Message
 	events   eventStream
 	answered bool
+	refusal  error // the answer, if that is a noIDError
 }
 
 // read delivers the messages in a body, up to the answer.
@@ -207,9 +214,9 @@ func (r *response) read(body io.Reader) error {
 func (r *response) deliver(raw []byte) {
 	d := deliver(r.callCtx, r.peer, raw)
 	if d.unassigned != nil {
-		r.peer.Fail(r.request.ID, d.unassigned)
+		r.refusal = noIDError{error: d.unassigned}
 	}
-	r.answered = d.unassigned != nil || d.answers(r.request.ID)
+	r.answered = r.refusal != nil || d.answers(r.request.ID)
 }
 
 // Close ends all requests, and the session if there is one.

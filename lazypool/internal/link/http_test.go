@@ -76,6 +76,8 @@ func TestWhatARefusalSaysOfTheSession(t *testing.T) {
 		"the call's own error":          {status: 400, body: ownError, want: stays},
 		"the call's own error with 404": {status: 404, body: ownError, want: stays},
 		"an own error for everything":   {status: 400, body: ownError, refusesPing: true, want: nextIsNew},
+		"200 and no id for everything":  {status: 200, body: nullError, refusesPing: true, want: nextIsNew},
+		"200 and no id for this call":   {status: 200, body: nullError, want: stays},
 		"too large":                     {status: 413, refusesPing: true, want: stays},
 		"too many":                      {status: 429, refusesPing: true, want: stays},
 		"500":                           {status: 500, body: "session not found", refusesPing: true, want: stays},
@@ -96,6 +98,34 @@ func TestWhatARefusalSaysOfTheSession(t *testing.T) {
 				needsNew := errors.Is(next, ErrExpired) && len(r.times("tools/call")) == 1
 				expect(r.t, fmt.Sprintf("unsent: %v, next call needs a new session: %v", unsent, needsNew), c.want)
 			})
+		})
+	}
+}
+
+func TestASessionInWhichEverythingFailsIsGivenUp(t *testing.T) {
+	for _, c := range []struct {
+		status        int
+		pingFails     bool
+		thirdCallGets string
+	}{
+		{status: 500, pingFails: true, thirdCallGets: ErrExpired.Error()},
+		{status: 500, thirdCallGets: "HTTP 500 Internal Server Error"},
+		{status: 502, pingFails: true, thirdCallGets: "HTTP 502 Bad Gateway"},
+	} {
+		handle := func(r webRequest) {
+			if r.kind() == methodPing && !c.pingFails {
+				r.answer()
+				return
+			}
+			r.reply(c.status, asJSON, "")
+		}
+		onSite(t, handle, func(r webRig) {
+			for range 2 {
+				_, err := r.call("tools/call")
+				expect(r.t, errors.Is(err, rpc.ErrUnsent), "false")
+			}
+			_, err := r.call("tools/call")
+			expect(r.t, err, c.thirdCallGets)
 		})
 	}
 }

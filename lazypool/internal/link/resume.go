@@ -40,7 +40,10 @@ func (h *HTTP) resume(ctx context.Context, r *response) error {
 		}
 		err = r.read(resp.Body)
 		_ = resp.Body.Close()
-		if r.answered || errors.Is(err, rpc.ErrTooLarge) {
+		if r.answered {
+			return r.refusal
+		}
+		if errors.Is(err, rpc.ErrTooLarge) {
 			return err
 		}
 		if r.events.lastID == "" {

@@ -93,11 +93,11 @@ func (s *SSE) send(ctx context.Context, m rpc.Message) error {
 	}
 	s.unanswered.sent(ctx, m)
 	resp, err := s.endpoint.post(ctx, s.postTo, nil, m)
-	if err != nil {
-		return s.expiry.judge(ctx, m, err)
+	if err == nil {
+		_, _ = io.CopyN(io.Discard, resp.Body, 4096) // a drained connection can be used again
+		_ = resp.Body.Close()
 	}
-	_, _ = io.CopyN(io.Discard, resp.Body, 4096) // a drained connection can be used again
-	return resp.Body.Close()
+	return s.expiry.judge(ctx, m, err)
 }
 
 // Close drops the event stream, which ends the session.
