@@ -211,3 +211,20 @@ func TestEachServerKeepsItsCookiesAndItsHost(t *testing.T) {
 		has(t, g.call(name, `{}`), "done")
 	}
 }
+
+func TestCookiesOutlastASession(t *testing.T) {
+	server := &sessionServer{refuse: func(w http.ResponseWriter, _ json.RawMessage) { http.NotFound(w, nil) }}
+	var withoutCookie atomic.Int32
+	web := serveRemote(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Cookie") == "" {
+			withoutCookie.Add(1)
+		}
+		http.SetCookie(w, &http.Cookie{Name: "node", Value: "a"})
+		server.serve(w, r)
+	})
+	g := start(t, remoteConfig(web.URL))
+	g.call("r/t", `{}`)
+	server.session.Add(1)
+	has(t, g.call("r/t", `{}`), "done")
+	equal(t, withoutCookie.Load(), 1)
+}

@@ -3,6 +3,7 @@ package lazypool
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/http/cookiejar"
 	"time"
 
@@ -69,12 +70,11 @@ func (p *Pool) dialRemote(ctx context.Context, a *attempt) (hangUp func(), err e
 	if err != nil {
 		return nil, err
 	}
-	cookies, _ := cookiejar.New(nil) // it cannot fail
 	endpoint := link.Endpoint{
 		URL:        remote.address,
 		Headers:    a.launch.Headers,
 		Transport:  remote.Client,
-		Cookies:    cookies,
+		Cookies:    a.run.server.cookieJar(),
 		Patience:   retryAfterPatience(a.entry.RequestTimeout),
 		NeedsLogin: is[*oauth.LoginError],
 	}
@@ -91,6 +91,16 @@ func (p *Pool) dialRemote(ctx context.Context, a *attempt) (hangUp func(), err e
 		closeLink()
 		remote.base.CloseIdleConnections()
 	}, nil
+}
+
+// cookieJar returns the server's cookies, which outlast a session.
+func (s *Server) cookieJar() http.CookieJar {
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	if s.cookies == nil {
+		s.cookies, _ = cookiejar.New(nil) // it cannot fail
+	}
+	return s.cookies
 }
 
 // retryAfterPatience leaves a request half of its time to run in.

@@ -3,8 +3,8 @@ package lazypool
 import "context"
 
 // Stop ends the server's run once its calls in flight are done, and forgets a
-// failure, so that the next touch starts it afresh. It returns how many calls
-// the old run still has to finish.
+// failure and its cookies, so that the next touch starts it afresh. It returns
+// how many calls the old run still has to finish.
 func (s *Server) Stop() (finishing int) {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
@@ -42,6 +42,7 @@ func (s *Server) Restart(ctx context.Context) (finishing int) {
 // retireRun returns the run that it has retired, or nil if there was none. It needs pool.mu.
 func (s *Server) retireRun(why string) *run {
 	s.failure = nil
+	s.cookies = nil
 	old := s.run
 	if old != nil {
 		old.retire(why)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"sync"
 	"time"
 
@@ -28,7 +29,8 @@ type Server struct {
 	run      *run     // starting or ready; nil if neither
 	failure  *Failure // how the last run ended, if badly
 	failedAt time.Time
-	unshared error // why the last run of a shared entry was a private one
+	unshared error          // why the last run of a shared entry was a private one
+	cookies  http.CookieJar // nil until it is needed
 	removed  bool
 	history
 }

@@ -145,7 +145,14 @@ func (e Endpoint) checkRedirect(next *http.Request, via []*http.Request) error {
 // ownAddress returns how to reach an address that the server gave, and whether
 // it is the server's own. A server calls itself by the Host that it was sent.
 func (e Endpoint) ownAddress(given *url.URL) (*url.URL, bool) {
-	isOwnHost := strings.EqualFold(given.Host, e.URL.Host) || strings.EqualFold(given.Host, e.configuredHost())
+	defaultPort := ":80"
+	if given.Scheme == "https" {
+		defaultPort = ":443"
+	}
+	isGiven := func(host string) bool {
+		return strings.EqualFold(strings.TrimSuffix(host, defaultPort), strings.TrimSuffix(given.Host, defaultPort))
+	}
+	isOwnHost := isGiven(e.URL.Host) || isGiven(e.configuredHost())
 	if given.Scheme != e.URL.Scheme || !isOwnHost {
 		return nil, false
 	}

@@ -23,6 +23,7 @@ func TestFramingIsToldFromTheContent(t *testing.T) {
 	for _, body := range []string{
 		"ANSWER",
 		byteOrderMark + "\n \n[ANSWER]\n",
+		`{"jsonrpc":"2.0","id":ID.0,"result":` + done + `}`,
 		"event: message\ndata: ANSWER\n\n",
 		"event: message\rdata: ANSWER\r\r",
 		": hello\n\nevent: other\ndata: " + ownError + "\n\ndata: ANSWER\n",

@@ -75,6 +75,9 @@ func deliver(ctx context.Context, peer *rpc.Peer, raw []byte) delivery {
 // parse is rpc.Parse, but reads an error with no id as one whose id is null.
 func parse(raw []byte) (rpc.Message, error) {
 	m, err := rpc.Parse(raw)
+	if m.Method == "" {
+		m.ID = bytes.TrimSuffix(m.ID, []byte(".0")) // where all numbers are floats, 1 comes back as 1.0
+	}
 	if err == nil {
 		return m, nil
 	}

@@ -75,3 +75,11 @@ func TestSSEPostsToNoOtherOrigin(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestADefaultPortMakesNoOtherOrigin(t *testing.T) {
+	endpoint := Endpoint{URL: &url.URL{Scheme: "https", Host: "site.test"}}
+	for host, want := range map[string]string{"Site.test:443": "true", "site.test:80": "false"} {
+		_, own := endpoint.ownAddress(&url.URL{Scheme: "https", Host: host})
+		expect(t, own, want)
+	}
+}
