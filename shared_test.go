@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -102,6 +103,17 @@ func TestEditsOfASharedEntryLeaveNoOldProcess(t *testing.T) {
 	}
 	run(t, 0, phi(home, "remove", "s"))
 	awaitRunning(t, home, 0)
+}
+
+func TestAHungSharedServerIsRestartedBetweenCommands(t *testing.T) {
+	home := sharedHome(t, `{"servers": {
+		"s": {"command": [FAKE], "shared": true},
+		"hasty": {"command": [FAKE], "shared": true, "requestTimeoutMs": 1000}}}`)
+	equal(t, callOnce(t, home, "s", "count"), "1")
+	must(t, syscall.Kill(home.Running()[0], syscall.SIGSTOP))
+	has(t, run(t, 1, phi(home, "call", "hasty", "count")), "timed out")
+	has(t, run(t, 1, phi(home, "call", "hasty", "count")), "answers no ping")
+	equal(t, callOnce(t, home, "s", "count"), "1")
 }
 
 func TestASharedServersSecretsAreFetchedOnce(t *testing.T) {

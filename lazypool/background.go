@@ -123,6 +123,10 @@ func (r sharedRun) mask(ctx context.Context, err error) error {
 
 func (r sharedRun) Ping(limit time.Duration) error { return r.run.session.Ping(limit) }
 
+func (r sharedRun) NoteTimeout(pingLimit time.Duration) error {
+	return r.run.session.NoteTimeout(pingLimit)
+}
+
 func (r sharedRun) Changed() <-chan struct{} {
 	r.run.server.pool.mu.Lock()
 	defer r.run.server.pool.mu.Unlock()

@@ -32,6 +32,7 @@ func (p *Pool) dialShared(ctx context.Context, a *attempt) (hangUp func(), err e
 	a.pid = attached.PID
 	a.reset = attached.Reset
 	a.greeting.Legacy = true
+	a.session.OnTimeout = client.ReportTimeout
 	return hangUp, nil
 }
 

@@ -57,6 +57,14 @@ func Attach(ctx context.Context, c Client, a Attachment) (attached Attached, han
 	return attached, hangUp, nil
 }
 
+// ReportTimeout tells the background phi that a call has timed out. If that
+// finds the server hung, the client's peer is closed.
+func (c Client) ReportTimeout() {
+	ctx, cancel := context.WithTimeout(context.Background(), pingLimit+time.Second)
+	defer cancel()
+	_, _ = c.Peer.Call(ctx, methodTimedOut, nil, nil)
+}
+
 // takeNotices has the peer act on the background phi's own notifications.
 func (c Client) takeNotices() {
 	passOn := c.Peer.Notice

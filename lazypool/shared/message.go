@@ -32,6 +32,10 @@ const (
 	methodStop    = "phi/stop"
 )
 
+// methodTimedOut is how an attached caller reports a call's time-out. The
+// background phi does the counting, since a command makes only one call.
+const methodTimedOut = "phi/timedOut"
+
 // What an attached caller is told of its server. Both carry an ending.
 const (
 	noticeRetiring = "phi/retiring" // calls in flight will finish; new ones belong on a new connection

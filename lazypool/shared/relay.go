@@ -26,10 +26,9 @@ func (g *guest) serveMCP(ctx context.Context, run Run, method string, params raw
 		listing, _ := run.Listing(ctx, time.Time{})
 		return greeting(listing), nil
 	case mcp.MethodPing:
-		if err := run.Ping(pingLimit); err != nil {
-			return nil, g.fail(ctx, run, err)
-		}
-		return []byte("{}"), nil
+		return g.confirm(ctx, run, run.Ping(pingLimit))
+	case methodTimedOut:
+		return g.confirm(ctx, run, run.NoteTimeout(pingLimit))
 	case mcp.MethodToolsList:
 		return g.listTools(ctx, run), nil
 	case mcp.MethodPromptsList:
@@ -89,6 +88,14 @@ func (g *guest) relay(ctx context.Context, run Run, method string, params rawjso
 		return nil, g.fail(ctx, run, err)
 	}
 	return result.JSON(), nil
+}
+
+// confirm answers a request that has no result of its own.
+func (g *guest) confirm(ctx context.Context, run Run, err error) (json.RawMessage, error) {
+	if err != nil {
+		return nil, g.fail(ctx, run, err)
+	}
+	return []byte("{}"), nil
 }
 
 // fail returns a request's error. If the server has gone away, the caller is

@@ -29,6 +29,8 @@ type Run interface {
 	Request(ctx context.Context, caller *session.Caller, method string, params rawjson.Object) (rawjson.Object, error)
 	// Ping ends the run if the server stays silent for limit.
 	Ping(limit time.Duration) error
+	// NoteTimeout counts a caller's time-out. From the second in a row on, it is Ping.
+	NoteTimeout(pingLimit time.Duration) error
 	// Changed is closed when the listing next changes.
 	Changed() <-chan struct{}
 	// Retiring ends, with the reason, when the run is to be released so that it can stop.

@@ -13,12 +13,20 @@ const pingTimeout = 3 * time.Second
 
 var errHung = errors.New("it timed out twice in a row and answers no ping")
 
-// noteOutcome pings a server whose calls have timed out twice in a row.
+// NoteTimeout counts a call that has timed out. From the second in a row on, it is Ping.
+func (s *Session) NoteTimeout(pingLimit time.Duration) error {
+	if s.timeouts.Add(1) < 2 {
+		return nil
+	}
+	return s.Ping(pingLimit)
+}
+
 func (s *Session) noteOutcome(err error) {
 	if _, timedOut := errors.AsType[*TimeoutError](err); timedOut {
-		if s.timeouts.Add(1) >= 2 {
-			_ = s.Ping(pingTimeout) // if it fails, the closed Peer says so
+		if s.OnTimeout != nil {
+			s.OnTimeout()
 		}
+		_ = s.NoteTimeout(pingTimeout) // if it fails, the closed Peer says so
 		return
 	}
 	if !errors.Is(err, context.Canceled) { // a caller that gave up has learnt nothing

@@ -26,6 +26,9 @@ type Session struct {
 	// ToolsChanged receives a token when the server's tools or prompts have changed.
 	ToolsChanged chan struct{}
 
+	// OnTimeout, if not nil, is told of each call that times out. Set it before Open.
+	OnTimeout func()
+
 	log func(string)
 
 	// Set by Open.
