@@ -46,7 +46,7 @@ func restart(s *session) error {
 	gateways = slices.DeleteFunc(gateways, func(r control.Report) bool { return len(r.Servers) == 0 && r.Error == "" })
 
 	if len(gateways) == 0 && len(stopped) == 0 {
-		if _, _, err := s.server(name); err != nil {
+		if err := checkUsable(s, name); err != nil {
 			return err
 		}
 	}
@@ -58,6 +58,16 @@ func restart(s *session) error {
 	return nil
 }
 
+// checkUsable returns why no gateway could start the server, or nil.
+func checkUsable(s *session, name string) error {
+	c, entry, err := s.server(name)
+	if err != nil || entry.Usable() {
+		return err
+	}
+	_, failure := s.openServers(c).pool.Server(name).Status()
+	return failure
+}
+
 func isShared(s *session, name string) bool {
 	entry := s.source.Load().Server(name)
 	return entry != nil && entry.Shared
@@ -67,8 +77,7 @@ func restartFailed(r control.Report) bool {
 	if r.Error != "" {
 		return true
 	}
-	state := r.Servers[0]
-	return wasStarted(state) && state.Status != lazypool.Connected
+	return r.Servers[0].Cause != ""
 }
 
 func printRestart(s *session, result restartReport) {

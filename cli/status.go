@@ -133,6 +133,9 @@ func (server serverStatus) row() terminal.Row {
 	if server.Starting {
 		state = terminal.Yellow.Cell("starting")
 	}
+	if server.Status == lazypool.Disconnected && server.InFlight > 0 {
+		state = terminal.Yellow.Cell("finishing")
+	}
 	process := processNumber(server.PID)
 	if server.Shared && server.PID != 0 {
 		process += " (shared)"

@@ -114,6 +114,9 @@ func TestRestart(t *testing.T) {
 		if finishing := s.Restart(t.Context()); finishing != 1 {
 			t.Error(finishing)
 		}
+		if finishing := s.Restart(t.Context()); finishing != 1 || s.State().InFlight != 1 {
+			t.Error("the old run is lost from view:", finishing, s.State())
+		}
 		s.after(t, 19*time.Second, "disconnected, dials [0s], 1 lists, 0 stops")
 		s.after(t, time.Second, "connected, dials [0s 20s], 2 lists, 1 stops")
 		if reply := s.request(t, "work", 0, noError); !reply.Reset {

@@ -1,6 +1,9 @@
 package lazypool
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
 // Stop ends the server's run once its calls in flight are done, and forgets a
 // failure and its cookies, so that the next touch starts it afresh. It returns
@@ -19,7 +22,8 @@ func (s *Server) Stop() (finishing int) {
 // calls in flight have to finish first.
 func (s *Server) Restart(ctx context.Context) (finishing int) {
 	s.pool.mu.Lock()
-	old := s.retireRun("it was restarted")
+	// The background phi has retired a shared server's run already.
+	old := cmp.Or(s.retireRun("it was restarted"), s.finishingRun())
 	owner := s.owner
 	wanted := s.everStarted && s.pool.life.Err() == nil
 	if old != nil && old.inFlight > 0 && wanted {

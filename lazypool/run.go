@@ -149,6 +149,9 @@ func (r *run) isDead() bool { return r.ready && r.session.Peer.Err() != nil }
 // retire takes no new users, and stops the run when the present ones are done.
 func (r *run) retire(why string) {
 	r.detach()
+	if r.inFlight > 0 {
+		r.server.retired = r
+	}
 	r.setRetiring(errors.New(why))
 	r.considerIdle()
 }

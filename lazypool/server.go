@@ -27,6 +27,7 @@ type Server struct {
 	entry    *config.Server
 	expand   func() (config.Launch, error)
 	run      *run     // starting or ready; nil if neither
+	retired  *run     // the last to be retired with calls in flight
 	failure  *Failure // how the last run ended, if badly
 	failedAt time.Time
 	unshared error          // why the last run of a shared entry was a private one
@@ -87,6 +88,14 @@ func (s *Server) readyRun() *run {
 		return nil
 	}
 	return s.run
+}
+
+// finishingRun returns a retired run that still has calls in flight, or nil. It needs pool.mu.
+func (s *Server) finishingRun() *run {
+	if s.retired == nil || s.retired.inFlight == 0 {
+		return nil
+	}
+	return s.retired
 }
 
 // currentEntry returns the server's entry, which an edit of the config may replace.

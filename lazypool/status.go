@@ -143,10 +143,12 @@ func (s *Server) State() State {
 		state.Cause = failure.Cause
 		state.Remedy = failure.Remedy
 	}
-	if r := s.readyRun(); r != nil {
-		state.PID = r.pid
-		state.Since = r.since
-		state.InFlight = r.inFlight
+	for _, r := range []*run{s.finishingRun(), s.readyRun()} {
+		if r != nil {
+			state.PID = r.pid
+			state.Since = r.since
+			state.InFlight += r.inFlight
+		}
 	}
 	if storeErr != nil {
 		state.StoreError = storeErr.Error()
