@@ -100,6 +100,19 @@ func TestFormsOfCodeThatModelsWrite(t *testing.T) {
 		"export default async function () { return 7 }",
 		"```javascript\r\nexport async function main() {\r\n  return 7\r\n}\r\n```",
 		"const unused = () => 0;\nreturn 7",
+		"async function main(args) { return 7 }",
+		"async function total() { const total = 7; return total };",
+		"function add(n) { return n + 1 }\n[6].map(add);\nreturn 7",
+		"async function go() { return 7 }\n// Call go() to run it.",
+		"async function main() { return 7 }\nmain(); // go",
+		"async function main() { return 6 }\nmain().then(n => n + 1).catch(console.error);",
+		"const n = 7;\nasync () => n",
+		"const n = 7\n(async () => {\n  return n\n})()",
+		"async function add(n) { return n + 1 }\n(async () => { return add(6) })();",
+		"const one = () => 1;\n(async () => {\n  one();\n  return 7\n})(); /* done */",
+		"const one = () => 1;\none()\nreturn 7",
+		"const one = () => 1;\nreturn 7 // and not; one()",
+		"const one = () => 1;\nreturn `7\none()`[0]",
 	} {
 		if got := g.script(code); got != "7" {
 			t.Errorf("%q gave %s", code, got)
@@ -107,7 +120,16 @@ func TestFormsOfCodeThatModelsWrite(t *testing.T) {
 	}
 	// A helper that the script left unused is not its main function.
 	has(t, g.script("async function wipe() { await call('s', 'count') }\nawait call('s', 'echo')"), "must `return`")
+	has(t, g.script("async function wipe(id) { await call('s', 'count') }"), "must `return`")
+	has(t, g.script("async function wipe(id) { await call('s', 'count') }\n(async () => {})()"), "must `return`")
 	equal(t, len(g.Journal("call count")), 0)
+}
+
+func TestAnErrorInCodeThatWasNotAwaitedIsShown(t *testing.T) {
+	g := start(t, oneServer)
+	has(t, g.scriptFails("const a = 1;\n(async () => {\n  null.x\n})();"), "Line 3: null.x")
+	has(t, g.scriptFails("async function main() {\n  null.x\n}\nmain().then(console.log)"), "Line 2: null.x")
+	has(t, g.script("[1].forEach(async n => { await call('s', 'echo', n.a.b) }); return 'done'"), "done", "TypeError")
 }
 
 func TestAFailureNamesItsLineAndItsCause(t *testing.T) {
@@ -122,6 +144,7 @@ func TestAFailureNamesItsLineAndItsCause(t *testing.T) {
 		"const r = {} as Row":                                         {"TypeScript"},
 		"interface Row { a: string }":                                 {"TypeScript"},
 		"const m = new Map<string, number>()":                         {"TypeScript"},
+		"await call<Row>('s', 'echo')":                                {"TypeScript"},
 		"import fs from 'fs'":                                         {"no import"},
 		"await import('fs')":                                          {"no import"},
 		"require('fs')":                                               {"no import"},

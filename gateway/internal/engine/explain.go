@@ -88,6 +88,9 @@ const typeSyntax = `\b(?:interface|enum)\s+\w+\s*[{<]|\btype\s+\w+\s*[=<]` + // 
 	`|\w<[\w\s,.\[\]|<>]+>\(` + // type arguments
 	`|[\w)\]]![.;,)\[]` // "not null"
 
+// typeArgument matches f<Row>(…), which JavaScript takes for two comparisons.
+const typeArgument = `\w<\w+>\(`
+
 func (t thrown) advise(at place) string {
 	line := at.before + at.after
 	has := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(line) }
@@ -99,7 +102,7 @@ func (t thrown) advise(at place) string {
 		return "It ran past the limit on nested function calls. Look for endless recursion."
 	case syntax && has(`\bimport\b`) || says("load module"):
 		return whatThereIs
-	case syntax && has(typeSyntax):
+	case syntax && has(typeSyntax) || says("not defined") && has(typeArgument):
 		return "That looks like TypeScript. Write plain JavaScript, with no types."
 	case syntax && strings.HasSuffix(strings.TrimSpace(at.before), "await"):
 		return "`await` works only at the top and in an async function. Use for…of, or Promise.all(items.map(async …))."

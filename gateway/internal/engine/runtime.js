@@ -79,6 +79,15 @@
   define(globalThis, "result", (id) => ask("load", "result", String(id)));
   define(globalThis, "console", { log, info: log, warn: log, error: log, debug: log });
 
+  // forEach drops an async callback's promise, and the engine does not report a rejection that nothing handles.
+  const { forEach } = Array.prototype;
+  const AsyncFunction = (async () => {}).constructor;
+  define(Array.prototype, "forEach", function (callback, self) {
+    const report = (error) => log("An async callback of forEach failed:", error);
+    const watched = (...item) => callback.apply(self, item).catch(report);
+    forEach.call(this, callback instanceof AsyncFunction ? watched : callback, self);
+  });
+
   function keepLargeIntegers(key, value, context) {
     const rounded = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context.source);
     return rounded ? BigInt(context.source) : value;
@@ -120,7 +129,8 @@
 
   // A function that the script only defines is called, unless the script has done something else.
   function callIfAlone(defined) {
-    return !acted && typeof defined === "function" && defined.length === 0 ? defined() : undefined;
+    const isHelper = defined.length > 0 && defined.name !== "main";
+    return acted || isHelper ? undefined : defined();
   }
 
   function start(body) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,15 +11,19 @@ import (
 
 // These are compiled where they are used, since every phi would pay for them at its start.
 const (
-	fencePattern = "(?s)^(\\s*)(?:```+|~~~+)(?:[\\w+-]*[ \\t\\r]*(\n))?(.*?)(?:```+|~~~+)\\s*$"
-	// functionStart matches code that opens with a function, or with a function that is called at once.
-	functionStart = `^(?:\s|//[^\n]*\n|/\*(?s:.*?)\*/)*(?:async\b|function\b|\()`
+	fencePattern  = "(?s)^(\\s*)(?:```+|~~~+)(?:[\\w+-]*[ \\t\\r]*(\n))?(.*?)(?:```+|~~~+)\\s*$"
 	exportPattern = `(?m)^[ \t]*export\s+(?:default\s+)?`
 	// definition matches a function that is given a name at the start of a line or a statement.
 	definition = `(?m)(?:^|[;}])[ \t]*(?:(?:async\s+)?function\s+(\w+)|` +
 		`(?:const|let|var)\s+(\w+)\s*=\s*(?:async\b|function\b|\(\s*\)\s*=>))`
-	// finalCall matches a last statement such as "main();".
-	finalCall = `(?:^|[\n;}])[ \t]*((?:await\s+)?(\w+)\(\)(?:\.catch\(console\.\w+\))?)[;\s]*$`
+	// entryPoint matches where a statement may start that calls a function by its
+	// name, as "main()" does, or that is a function with no name, called or not.
+	entryPoint = `(?m)(?:^|[;}]|\*/)[ \t]*((?:await\s+)?(?:(?:async\s+)?function\s*\(|async\s*\(|async\s+\w+\s*=>|` +
+		`\(\s*(?:async\b|function\b|\(\s*\)|\)\s*=>)|(\w+)\(\)))`
+	// firstFunction matches code that opens with a function's declaration: what is before the keyword, and the name.
+	firstFunction = `^((?:\s|//[^\n]*\n|/\*(?s:.*?)\*/)*(?:async\s+)?)function\s+(\w+)`
+	// statementEnd matches a last semicolon, and the comments after it.
+	statementEnd = `;(?:[\s;]|//[^\n]*|/\*(?s:.*?)\*/)*$`
 )
 
 // unwrap takes code out of a Markdown fence, and makes a comment of a "#!" line. Each line keeps its number.
@@ -43,16 +48,51 @@ func compile(vm *quickjs.VM, code string) (quickjs.Value, error) {
 	return compileAsWritten(vm, unexported)
 }
 
+// compileAsWritten makes the script's answer that of its main function, where it
+// runs that last without a return, or does not call it at all.
 func compileAsWritten(vm *quickjs.VM, code string) (quickjs.Value, error) {
-	if !regexp.MustCompile(functionStart).MatchString(code) {
-		return compileBody(vm, withEntryPoint(code))
+	var defined []string
+	for _, match := range regexp.MustCompile(definition).FindAllStringSubmatch(code, -1) {
+		defined = append(defined, match[1]+match[2])
 	}
-	// runtime.js calls a function that the body returns.
-	function, expressionErr := compileBody(vm, "return ("+strings.TrimRight(code, "; \t\r\n")+"\n)")
-	if expressionErr == nil {
+	if function, ok := compileWithReturn(vm, code, defined); ok {
 		return function, nil
 	}
-	return compileBody(vm, withEntryPoint(code))
+	if name := cmp.Or(soleFunction(vm, code), uncalledFunction(code, defined)); name != "" {
+		code += "\n;if (typeof " + name + ` === "function") return $callIfAlone(` + name + ")"
+	}
+	return compileBody(vm, code)
+}
+
+// compileWithReturn returns the last statement, if that is an entry point. So its
+// answer and its errors are the script's. runtime.js calls a function that is returned.
+//
+// The compiler tells whether a place starts the last statement: what comes before
+// must be whole statements, and the rest one expression.
+func compileWithReturn(vm *quickjs.VM, code string, defined []string) (quickjs.Value, bool) {
+	const maxTries = 10
+	code = withoutLastSemicolon(code)
+	starts := entryPoints(code, defined)
+	for _, start := range slices.Backward(starts[max(0, len(starts)-maxTries):]) {
+		before := code[:start]
+		if _, err := compileBody(vm, before); err != nil {
+			continue
+		}
+		if function, err := compileBody(vm, before+";return ("+code[start:]+"\n)"); err == nil {
+			return function, true
+		}
+	}
+	return quickjs.Value{}, false
+}
+
+func entryPoints(code string, defined []string) (starts []int) {
+	for _, at := range regexp.MustCompile(entryPoint).FindAllStringSubmatchIndex(code, -1) {
+		callsByName := at[4] >= 0
+		if !callsByName || slices.Contains(defined, code[at[4]:at[5]]) {
+			starts = append(starts, at[2])
+		}
+	}
+	return starts
 }
 
 // compileBody opens the function on the body's first line, so that lines keep their numbers.
@@ -62,21 +102,23 @@ func compileBody(vm *quickjs.VM, body string) (quickjs.Value, error) {
 
 const bodyPrefix = "(async function ($callIfAlone) {"
 
-// withEntryPoint makes the script's answer that of its main function, where it
-// calls that last without a return, or does not call it at all.
-func withEntryPoint(code string) string {
-	var defined []string
-	for _, match := range regexp.MustCompile(definition).FindAllStringSubmatch(code, -1) {
-		defined = append(defined, match[1]+match[2])
+func withoutLastSemicolon(code string) string {
+	return regexp.MustCompile(statementEnd).ReplaceAllString(code, "")
+}
+
+// soleFunction returns the name of the function that is the whole code, or "". Only
+// such code is still valid as an object's method, once it has lost the word "function".
+func soleFunction(vm *quickjs.VM, code string) string {
+	head := regexp.MustCompile(firstFunction).FindStringSubmatch(code)
+	if head == nil {
+		return ""
 	}
-	last := regexp.MustCompile(finalCall).FindStringSubmatchIndex(code)
-	if last != nil && slices.Contains(defined, code[last[4]:last[5]]) {
-		return code[:last[2]] + "return " + code[last[2]:]
+	name := head[2]
+	method := head[1] + name + withoutLastSemicolon(code[len(head[0]):])
+	if _, err := compileBody(vm, "({"+method+"\n})"); err != nil {
+		return ""
 	}
-	if name := uncalledFunction(code, defined); name != "" {
-		return code + "\n;if (typeof " + name + ` === "function") return $callIfAlone(` + name + ")"
-	}
-	return code
+	return name
 }
 
 // uncalledFunction returns the one function that the code never uses, or main among several, or "".
@@ -84,7 +126,7 @@ func uncalledFunction(code string, defined []string) string {
 	if defined == nil {
 		return ""
 	}
-	// A word in a comment or a string is no call.
+	// The definition is one use. A word in a comment or a string is seldom followed by these signs.
 	uses := map[string]int{}
 	for _, match := range regexp.MustCompile(`(\w+)\s*(?:\(|=[^=>]|[,)])`).FindAllStringSubmatch(code, -1) {
 		uses[match[1]]++
