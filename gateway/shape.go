@@ -71,8 +71,6 @@ func (g *Gateway) resultLimit(s scope.Scope, server *config.Server) int {
 		return 0
 	case server == nil || !server.OwnResultLimit:
 		return cmp.Or(option, s.Config().MaxResultChars)
-	case option == 0 || server.MaxResultChars == 0:
-		return cmp.Or(option, server.MaxResultChars)
 	}
-	return min(option, server.MaxResultChars)
+	return results.LowerLimit(option, server.MaxResultChars)
 }

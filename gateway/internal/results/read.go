@@ -28,9 +28,10 @@ type Query struct {
 }
 
 // room returns the most characters that the answer may have, or 0 for any number.
-func (q Query) room(limit int) int { return lowerLimit(q.Limit, limit) }
+func (q Query) room(limit int) int { return LowerLimit(q.Limit, limit) }
 
-func lowerLimit(a, b int) int { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+// LowerLimit returns the stricter of two limits, where 0 means none.
+func LowerLimit(a, b int) int { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 // Read answers a query within the limit, or within the one under which the result was stored if that is lower.
 func (s Shaper) Read(ctx context.Context, q Query, limit int) (Result, error) {
@@ -42,7 +43,7 @@ func (s Shaper) Read(ctx context.Context, q Query, limit int) (Result, error) {
 		return Result{}, err
 	}
 	if limit != 0 {
-		limit = lowerLimit(limit, stored.Limit)
+		limit = LowerLimit(limit, stored.Limit)
 	}
 	switch {
 	case q.JQ != "":
@@ -111,7 +112,7 @@ func pageOf(text []byte, q Query, limit int) (page []byte, note string) {
 func (s Shaper) search(ctx context.Context, text []byte, q Query, limit int) (Result, error) {
 	room := math.MaxInt32
 	if q.room(limit) != 0 {
-		size := lowerLimit(cmp.Or(q.Limit, grepSize), limit)
+		size := LowerLimit(cmp.Or(q.Limit, grepSize), limit)
 		room = max(size-grepNoteSize, size/2)
 	}
 	request := grep.Request{Pattern: q.Grep, Context: q.Context, Offset: q.Offset, Room: room}
