@@ -48,9 +48,14 @@ func letterSet(word string) (set uint32) {
 
 // transposed reports whether swapping two neighbours in a gives b.
 func transposed(a, b string) bool {
+	i := commonPrefixLength(a, b)
+	return len(a) == len(b) && i+1 < len(a) && a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
+}
+
+func commonPrefixLength(a, b string) int {
 	i := 0
 	for i < min(len(a), len(b)) && a[i] == b[i] {
 		i++
 	}
-	return len(a) == len(b) && i+1 < len(a) && a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
+	return i
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 
@@ -23,8 +24,24 @@ func Misspells(typed, name string) bool {
 	if !canCompare(typed, name) {
 		return false
 	}
+	if len(name) >= 4 && transposed(typed, name) {
+		return true
+	}
 	allowedEdits := min(2, len(name)/4)
-	return levenshtein.ComputeDistance(typed, name) <= allowedEdits || len(name) >= 4 && transposed(typed, name)
+	return levenshtein.ComputeDistance(typed, name) <= allowedEdits && !areSiblings(typed, name)
+}
+
+// areSiblings reports whether two names differ in a way that is seldom a slip: in a digit, as
+// line1 and line2 do, or in two neighbouring letters, as min and max, or include and exclude.
+func areSiblings(a, b string) bool {
+	if len(a) != len(b) || a == b {
+		return false
+	}
+	i := commonPrefixLength(a, b)
+	if a[i+1:] == b[i+1:] {
+		return unicode.IsDigit(rune(a[i])) && unicode.IsDigit(rune(b[i]))
+	}
+	return a[i+2:] == b[i+2:]
 }
 
 func canCompare(a, b string) bool {

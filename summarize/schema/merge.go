@@ -65,6 +65,7 @@ func (n Notes) withFallback(base Notes) Notes {
 	n.Description = cmp.Or(n.Description, base.Description)
 	n.Nullable = n.Nullable || base.Nullable
 	n.Deprecated = n.Deprecated || base.Deprecated
+	n.ReadOnly = n.ReadOnly || base.ReadOnly
 	if n.Default == nil {
 		n.Default = base.Default
 	}
@@ -164,7 +165,8 @@ func distinct[T any, K comparable](items []T, key func(T) K) []T {
 	})
 }
 
-// intersect takes an empty list for no restriction. Lists with nothing in common give the first.
+// intersect takes an empty list for no restriction. Lists with nothing in common
+// contradict each other, and are joined, since either may be the one that the server follows.
 func intersect[T any](a, b []T, key func(T) string) []T {
 	inB := make(map[string]bool, len(b))
 	for _, item := range b {
@@ -174,8 +176,5 @@ func intersect[T any](a, b []T, key func(T) string) []T {
 	if len(both) > 0 {
 		return both
 	}
-	if len(a) > 0 {
-		return a
-	}
-	return b
+	return slices.Concat(a, b)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/phi/phi/catalog/rawjson"
@@ -74,10 +75,11 @@ func (p *parser) fill(n *Node, v *value) {
 		maphash.WriteComparable(&shape, n.Never)
 		n.Shape = shape.Sum64() | 1 // 0 means "that of its one part"
 	}
-	n.Nullable = v.child("nullable").is('t')
-	if n.Nullable && len(n.Types) > 0 {
+	saysNullable := v.child("nullable").is('t') // OpenAPI's way
+	if saysNullable && len(n.Types) > 0 {
 		n.Types = append(n.Types, "null")
 	}
+	n.Nullable = saysNullable || slices.Contains(n.Types, "null")
 }
 
 // readNote reads m if it is an annotation.
@@ -95,6 +97,8 @@ func (n *Notes) readNote(m *value) bool {
 		n.Examples = append(n.Examples, m.raw)
 	case "deprecated":
 		n.Deprecated = m.is('t')
+	case "readOnly":
+		n.ReadOnly = m.is('t')
 	default:
 		return false
 	}

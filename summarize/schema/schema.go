@@ -51,7 +51,8 @@ type Notes struct {
 	Default     json.RawMessage
 	Examples    []json.RawMessage
 	Deprecated  bool
-	Nullable    bool // OpenAPI's keyword, which also stands beside a $ref or a union
+	ReadOnly    bool
+	Nullable    bool // some part allows null, though another, such as a $ref beside it, may not
 }
 
 // A Property is a named member of an object.

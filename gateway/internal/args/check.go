@@ -191,11 +191,14 @@ func (c *checker) checkArray(found *findings, n *schema.Node) {
 
 // isSuggested reports whether a value is the schema's own default, or one of its examples.
 func isSuggested(value json.RawMessage, n *schema.Node) bool {
-	same := func(suggested json.RawMessage) bool {
-		return suggested != nil && rawjson.KindOf(suggested) == rawjson.KindOf(value) &&
-			canonical(suggested) == canonical(value)
-	}
-	return same(n.Default) || slices.ContainsFunc(n.Examples, same)
+	return suggests(n, func(suggested json.RawMessage) bool {
+		return rawjson.KindOf(suggested) == rawjson.KindOf(value) && canonical(suggested) == canonical(value)
+	})
+}
+
+// suggests reports whether a schema's default, or one of its examples, passes a test.
+func suggests(n *schema.Node, passes func(json.RawMessage) bool) bool {
+	return n.Default != nil && passes(n.Default) || slices.ContainsFunc(n.Examples, passes)
 }
 
 // contradictsItself reports whether a schema's type rules out all its values, or all its variants.

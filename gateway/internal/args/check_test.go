@@ -129,7 +129,23 @@ func TestWhatServersOftenAcceptIsADoubt(t *testing.T) {
 			`{"reason": 1}`: `?a.reason: unknown parameter.`,
 			`{"path": 1}`:   `?a.path: unknown parameter. Did you mean file_path?`,
 		},
-		`{"properties": {"x": {"default": 1}}, "required": ["x"]}`: {`{}`: `?a.x: required, but missing`},
+		`{"properties": {"x": {"type": "integer", "default": 1}}, "required": ["x"]}`: {
+			`{}`: `?a.x: required, but missing`, `{"x": null}`: `?a.x: must be integer, not null`,
+		},
+		`{"properties": {"id": {"readOnly": true}}, "required": ["id"]}`: {`{}`: `?a.id: required, but missing`},
+	}.each(t, verdict)
+}
+
+func TestAnotherWordIsNoNearMiss(t *testing.T) {
+	table{
+		`{"properties": {"max_price": {}, "includeHidden": {}, "address1": {}}}`: {
+			`{"min_price": 1, "excludeHidden": 1, "address2": 1}`: ``,
+
+			`{"max_prise": 1}`:    `a.max_prise: unknown parameter. Did you mean max_price?`,
+			`{"mxa_price": 1}`:    `a.mxa_price: unknown parameter. Did you mean max_price?`,
+			`{"inclde_hiden": 1}`: `a.inclde_hiden: unknown parameter. Did you mean includeHidden?`,
+			`{"address": 1}`:      `a.address: unknown parameter. Did you mean address1?`,
+		},
 	}.each(t, verdict)
 }
 
@@ -145,7 +161,26 @@ func TestASchemaThatContradictsItselfGivesDoubts(t *testing.T) {
 		`{"enum": ["x"], "default": ""}`:                     {`""`: `?a: must be "x"`},
 		`{"type": "array", "examples": ["x,y"]}`:             {`"x,y"`: `?a: must be array, not string`},
 		`{"required": ["x"], "additionalProperties": false}`: {`{}`: `?a.x: required, but missing`},
+
+		`{"required": ["old"], "properties": {"new": {}}}`:            {`{"new": 1}`: `?a.old: required, but missing`},
+		`{"type": ["object", "null"], "allOf": [{"type": "object"}]}`: {`null`: `?a: must be object, not null`},
+		`{"allOf": [{"const": "pet"}, {"const": "cat"}]}`:             {`"cat"`: ``, `"dog"`: `a: must be "pet" or "cat"`},
+		`{"type": "string", "default": false}`: {
+			`true`: `?a: must be string, not boolean`, `[]`: `a: must be string, not array`,
+		},
+		`{"type": "integer", "default": 0.5}`: {`0.7`: `?a: must be integer, not number`},
+		`{"type": "integer", "default": 1}`:   {`0.7`: `a: must be integer, not number`},
+		`{"type": "string", "items": {}}`:     {`["x"]`: `?a: must be string, not array`},
 	}.each(t, verdict)
+}
+
+func TestASchemaThatContradictsItselfChangesNoValueOfItsType(t *testing.T) {
+	table{
+		`{"type": "number", "enum": ["1", "2"]}`:               {`1`: `1`, `"1"`: `"1"`},
+		`{"type": "string", "enum": [1, 2]}`:                   {`"1"`: `"1"`, `1`: `1`},
+		`{"allOf": [{"type": "string"}, {"type": "integer"}]}`: {`1`: `1`, `"1"`: `"1"`},
+		`{"type": "string", "enum": ["1", "2"]}`:               {`1`: `"1"`},
+	}.each(t, func(p args.Prepared) string { return string(p.Args.Get("a")) })
 }
 
 func TestWhatCannotBeCheckedIsLetThrough(t *testing.T) {

@@ -23,9 +23,7 @@ func (c *checker) checkType(found *findings, n *schema.Node) bool {
 	mismatch.got = found.value
 	mismatch.wanted = []*schema.Node{n}
 
-	kind := rawjson.KindOf(found.value)
-	variantTakesIt := slices.ContainsFunc(n.Branches(), func(v *schema.Node) bool { return c.mentions(v, kind) })
-	if n.Enum == nil && variantTakesIt { // one type beside an anyOf of several
+	if c.mayTakeAsItIs(found.value, n) {
 		found.doubts = append(found.doubts, mismatch)
 		return true
 	}
@@ -37,8 +35,33 @@ func (c *checker) checkType(found *findings, n *schema.Node) bool {
 		found.repairs++
 		return true
 	}
-	found.faults = append(found.faults, mismatch)
+	if n.Enum == nil && hintsAtAnotherType(n, rawjson.KindOf(found.value)) {
+		found.doubts = append(found.doubts, mismatch)
+	} else {
+		found.faults = append(found.faults, mismatch)
+	}
 	return false
+}
+
+// mayTakeAsItIs reports whether one part of a schema asks for the type of a value that another part rules out.
+// Converting such a value could spoil a call that works.
+func (c *checker) mayTakeAsItIs(value json.RawMessage, n *schema.Node) bool {
+	if n.Enum != nil { // a number whose values are listed as strings
+		return c.contradictsItself(n) && hasSomeType(value, n.Types)
+	}
+	kind := rawjson.KindOf(value) // one type beside an anyOf of several
+	return slices.ContainsFunc(n.Branches(), func(variant *schema.Node) bool { return c.mentions(variant, kind) })
+}
+
+// hintsAtAnotherType reports whether a schema speaks of a kind of value that its type rules out:
+// by its default or an example, or by describing items or fields.
+func hintsAtAnotherType(n *schema.Node, kind string) bool {
+	if kind == "array" && n.Items != nil || kind == "object" && len(n.Properties) > 0 {
+		return true
+	}
+	return suggests(n, func(suggested json.RawMessage) bool {
+		return rawjson.KindOf(suggested) == kind && !hasSomeType(suggested, n.Types)
+	})
 }
 
 // fits reports whether a value is in the schema's enum or, if it has none, of one of its types.
@@ -47,7 +70,7 @@ func (c *checker) fits(value json.RawMessage, n *schema.Node) bool {
 		c.budget -= len(value)
 		return c.enum(n)[canonical(value)]
 	}
-	return len(n.Types) == 0 || slices.ContainsFunc(n.Types, func(name string) bool { return hasType(value, name) })
+	return len(n.Types) == 0 || hasSomeType(value, n.Types)
 }
 
 // enum returns a schema's values as a set, so that many values cost one pass over a huge enum.
@@ -69,6 +92,10 @@ func canonical(value json.RawMessage) string {
 	text := jsontext.Value(bytes.Clone(value))
 	_ = text.Canonicalize() // what has no canonical form stays as it is
 	return string(text)
+}
+
+func hasSomeType(value json.RawMessage, types []string) bool {
+	return slices.ContainsFunc(types, func(name string) bool { return hasType(value, name) })
 }
 
 func hasType(value json.RawMessage, name string) bool {

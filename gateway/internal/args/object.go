@@ -31,7 +31,7 @@ func (c *checker) checkObject(found *findings, n *schema.Node) {
 			continue
 		}
 		inner := c.checkInner(memberStep(m.Name), m.Value, memberSchema)
-		if len(inner.faults) > 0 && rawjson.KindOf(m.Value) == "null" && !slices.Contains(n.Required, m.Name) {
+		if len(inner.faults) > 0 && rawjson.KindOf(m.Value) == "null" && c.isOptional(m.Name, n) {
 			inner.soften() // many servers take null for "left out"
 		}
 		object[i].Value = inner.value
@@ -88,17 +88,25 @@ func (c *checker) checkRequired(found *findings, given map[string]bool, n *schem
 	}
 }
 
-// mayDoWithout reports whether a required member has a default, or is one that the schema also forbids.
+func (c *checker) isOptional(name string, n *schema.Node) bool {
+	return !slices.Contains(n.Required, name) || c.mayDoWithout(name, n)
+}
+
+// mayDoWithout reports whether the rest of a schema casts doubt on a member's being required.
 func (c *checker) mayDoWithout(name string, n *schema.Node) bool {
 	member, known := c.memberSchema(name, n)
-	if !known && n.Closed() || member != nil && member.AcceptsNothing() {
+	if !known && n.Closed() {
 		return true
 	}
-	hasDefault := func(form *schema.Node) bool { return form.Default != nil }
 	if member == nil { // a variant or a condition may require what the whole declares
 		member = c.whole.Property(name)
 	}
-	return member != nil && slices.ContainsFunc(member.Forms(), hasDefault)
+	if member == nil { // a name that is missing among the properties is mostly a renamed one's old name
+		return !known && len(n.Properties) > 0
+	}
+	// OpenAPI requires a read-only member only in responses.
+	serverSuppliesIt := func(form *schema.Node) bool { return form.Default != nil || form.ReadOnly }
+	return member.AcceptsNothing() || slices.ContainsFunc(member.Forms(), serverSuppliesIt)
 }
 
 // checkUnknown refuses a key that misspells a name which was left out, even where other keys are not
