@@ -18,16 +18,21 @@ func NormalizeName(name string) string {
 	}, name)
 }
 
-// deprecation finds the word as a label at the start of a sentence, as the opening
-// of a text that says what to use, as a tag, or said of the tool itself.
+// deprecation finds the word as a label, as a tag in the first sentence, as the
+// opening of a text that says what to use, or said of the tool itself.
 var deprecation = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		label    = `(^|[.!\n])[^\pL\pN]*(DEPRECATED\b|(?i:deprecated)\**\s*([:.,;!–—)\]-]|$|in favou?r|since\b))`
+		// A sentence starts after any symbols, but not after the dash of a list's item, and may open with "Note:".
+		start = `(?:^\W*|[.!\n][^\pL\pN\n-]*)(?i:(?:note|warning|important)\W+)?`
+		// A line that opens with the word in lower case describes a parameter of that name.
+		word     = `(?:` + start + `D(?i:eprecated)|(?:^\W*|[.!] |(?i:note|warning): )deprecated)`
+		label    = word + `\**\s*(?:[:.,;!–—)\]-]|$|(?i:in favou?r|since|use)\b)`
+		shouted  = start + `DEPRECATED\b|@deprecated\b`
+		tag      = `^[^.\n]*(?:[(\[]|[-–—] )(?i:deprecated)(?:[)\]:,;.]|$)`
 		opening  = `^\W*(?is:deprecated\b.*\buse\b)`
-		tag      = `^[^.\n]*[(\[](?i:deprecated)[)\]]`
 		sentence = `(?i:\bthis( (tool|function|method|endpoint|command|api))? (is|has been)( now)? deprecated)`
 	)
-	return regexp.MustCompile(label + "|" + opening + "|" + tag + "|" + sentence)
+	return regexp.MustCompile(strings.Join([]string{label, shouted, tag, opening, sentence}, "|"))
 })
 
 // SaysDeprecated reports whether a tool's title or description marks the tool itself as

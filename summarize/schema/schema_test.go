@@ -114,11 +114,19 @@ func TestSaysDeprecated(t *testing.T) {
 		"Lists items. This tool has been deprecated.": true,
 		"Deprecated alias. Use another.":              true,
 		"Deprecated in favor of another.":             true,
+		"@deprecated Pays a bill":                     true,
+		"Pay a bill (deprecated: use pay2)":           true,
+		"Pay a bill. Warning: deprecated, use pay2.":  true,
+		"Pay a bill - DEPRECATED":                     true,
+		"Pay a bill. Deprecated use pay2 instead":     true,
+		"Pay a bill.\n\n    Deprecated: use pay2.":    true,
 
-		"Lists the deprecated flags.":                      false,
-		"Lists flags. Deprecated flags are left out.":      false,
-		"Lists items.\n- page (deprecated): a page number": false,
-		"Lists items. The page parameter is deprecated.":   false,
+		"Lists APIs.\nArgs:\n    deprecated: include old ones": false,
+		"Sets a status:\n- ACTIVE\n- DEPRECATED":               false,
+		"Lists the deprecated flags.":                          false,
+		"Lists flags. Deprecated flags are left out.":          false,
+		"Lists items.\n- page (deprecated): a page number":     false,
+		"Lists items. The page parameter is deprecated.":       false,
 	} {
 		if schema.SaysDeprecated(prose) != want {
 			t.Errorf("%q should give %v", prose, want)
