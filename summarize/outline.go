@@ -62,7 +62,10 @@ func longLineDetails(maxChars int) []detail {
 	}
 }
 
-// maxHops bounds the arrays and unions that are followed on the way to an object or a value.
+// unknownFields stands for an object whose fields are not shown.
+const unknownFields = "{…}"
+
+// maxHops bounds the arrays, maps and unions that are followed on the way to an object or a value.
 const maxHops = 5
 
 // outline writes an object on one line, in the first of details that fits.
@@ -79,6 +82,10 @@ func outline(n *schema.Node, details []detail) string {
 // outermost writes an object. One that only wraps another would hide everything, so it does not count as a level.
 func (d detail) outermost(n *schema.Node, cut bool) string {
 	list := outlineFields(n)
+	takesUnnamedFields := n.Open() && !n.Additional.AcceptsAnything() || n.ByPattern != nil || n.Unresolved != ""
+	if len(list) == 0 && takesUnnamedFields {
+		return unknownFields
+	}
 	if len(list) != 1 || len(outlineFields(withoutNull(list[0].Node))) == 0 {
 		return d.object(list, d.depth, cut)
 	}
@@ -151,7 +158,7 @@ func isPlain(n *schema.Node) bool {
 	})
 }
 
-// typeOf opens objects depth levels deep, and goes through at most hops arrays and unions.
+// typeOf opens objects depth levels deep, and goes through at most hops arrays, maps and unions.
 func (d detail) typeOf(n *schema.Node, depth, hops int) string {
 	if n.Enum != nil {
 		return d.enum(n)
@@ -172,9 +179,11 @@ func (d detail) typeOf(n *schema.Node, depth, hops int) string {
 func (d detail) kind(n *schema.Node, kind string, depth, hops int) string {
 	switch {
 	case kind == "object" && len(n.Properties) > 0 && depth == 0:
-		return "{…}"
+		return unknownFields
 	case kind == "object" && len(n.Properties) > 0:
 		return d.object(outlineFields(n), depth, false)
+	case kind == "object" && isMapOfObjects(n) && hops > 0:
+		return "{[key]: " + d.typeOf(n.Additional, depth, hops-1) + "}"
 	case kind == "array" && n.Items != nil && n.Tuple == nil && hops > 0:
 		items := d.typeOf(n.Items, depth, hops-1)
 		if strings.HasPrefix(items, "…") || strings.HasPrefix(items, "array") { // it would say nothing more
@@ -183,6 +192,10 @@ func (d detail) kind(n *schema.Node, kind string, depth, hops int) string {
 		return parenthesize(items) + "[]"
 	}
 	return quoteName(kind)
+}
+
+func isMapOfObjects(n *schema.Node) bool {
+	return len(n.Properties) == 0 && n.Open() && len(withoutNull(n.Additional).Properties) > 0
 }
 
 func (d detail) enum(n *schema.Node) string {

@@ -2,6 +2,7 @@ package summarize
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -41,17 +42,21 @@ func (t tool) resultOutline() []string {
 	if result == nil {
 		return nil
 	}
-	object := result
-	brackets := ""
-	if items := withoutNull(result).Items; items != nil {
-		object = items
-		brackets = "[]"
+	object := withoutNull(result)
+	format := "%s %s"
+	switch {
+	case object.Items != nil:
+		object = withoutNull(object.Items)
+		format = "%s %s[]"
+	case isMapOfObjects(object):
+		object = withoutNull(object.Additional)
+		format = "%s {[key]: %s}"
 	}
 	if len(outlineFields(object)) == 0 {
 		return nil
 	}
 	text := outline(object, resultDetails)
-	line := resultName + " " + text + brackets
+	line := fmt.Sprintf(format, resultName, text)
 	if text != outline(object, resultDetails[:1]) || strings.Contains(text, "…") {
 		line += ` (folded; expand "returns")`
 	}

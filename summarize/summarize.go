@@ -57,7 +57,7 @@ func Line(definition []byte) string {
 	t, _ := readTool(definition)
 	root, err := schema.Parse(t.InputSchema)
 	if err != nil {
-		return t.line(unknownParameters)
+		return t.line(unknownFields)
 	}
 	return t.line(outline(root, lineDetails))
 }
@@ -68,7 +68,7 @@ func Within(definition []byte, limit int) string {
 	t, _ := readTool(definition)
 	root, err := schema.Parse(t.InputSchema)
 	if err != nil {
-		return t.line(unknownParameters)
+		return t.line(unknownFields)
 	}
 	if text, fits := squeeze(root, t.summary, limit); fits {
 		return text
@@ -152,9 +152,6 @@ func (t tool) input(w *writer) []string {
 	}
 	return append(lines, w.parameters()...)
 }
-
-// unknownParameters stands in a line for those of a broken schema.
-const unknownParameters = "{…}"
 
 func (t tool) line(parameters string) string {
 	text := quoteName(t.Name) + " " + parameters

@@ -109,6 +109,31 @@ func TestAResultIsShownWithoutALibrarysWrapper(t *testing.T) {
 	}
 }
 
+func TestAnOutlineOpensMapsAndNullableObjects(t *testing.T) {
+	const item = `{"required": ["id"], "properties": {"id": {"type": "integer"}}}`
+	const byKey = `{"additionalProperties": ` + item + `}`
+	const orNull = `{"anyOf": [` + item + `, {"type": "null"}]}`
+	for schema, want := range map[string]string{
+		byKey:                                  "returns {[key]: {id: integer}}",
+		`{"properties": {"m": ` + byKey + `}}`: "returns {m?: {[key]: {id: integer}}}",
+		`{"properties": {"result": ` + orNull + `}}`: "returns {id: integer}",
+	} {
+		fake.Has(t, summary(t, `{"name": "t", "outputSchema": `+schema+`}`, ""), want)
+	}
+}
+
+func TestALineMarksParametersThatHaveNoNames(t *testing.T) {
+	for schema, want := range map[string]string{
+		`{"additionalProperties": {"type": "string"}}`: "t {…}",
+		`{"$ref": "other.json"}`:                       "t {…}",
+		`{"type": "object"}`:                           "t {}",
+	} {
+		if got := summarize.Line([]byte(`{"name": "t", "inputSchema": ` + schema + `}`)); got != want {
+			t.Errorf("%s gives %s", schema, got)
+		}
+	}
+}
+
 func TestALineCountsTheParametersThatItLeavesOut(t *testing.T) {
 	definition := `{"name": "t", "inputSchema": {"required": ["last"], "properties": {` +
 		repeat(100, `"name#i": {"type": "string"}`) + `, "last": {}}}}`
