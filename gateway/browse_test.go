@@ -91,6 +91,12 @@ func TestAWeakAnswerHasOnlyLinesAndSaysWhatToDo(t *testing.T) {
 		`shop/plan_route {to: string, mode?: "van"|"bike"} — `, "Weak match", "mcp_list {server} for shop", "!phi mcp")
 }
 
+func TestPhisOwnToolsAreSearchedOnlyWhenAskedFor(t *testing.T) {
+	g := shop(t)
+	has(t, g.ok("mcp_list", `{"query": "stored result", "server": "phi"}`), "phi/result — ", "\nid: string")
+	has(t, g.ok("mcp_list", `{"query": "stored result"}`), "!phi/result")
+}
+
 func TestASmallServersListHasALineForEachTool(t *testing.T) {
 	has(t, shop(t).ok("mcp_list", `{"server": "shop"}`), "plan_route {to: string, ", "use plan_route [deprecated]")
 

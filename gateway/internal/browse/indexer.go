@@ -51,19 +51,19 @@ func (x *Indexer) index(server scope.Server, l *catalog.Listing) *search.Index {
 	lazy := x.indexes[server.Name]
 	if lazy.listing != l || lazy.description != server.Description {
 		lazy = lazyIndex{listing: l, description: server.Description}
-		lazy.get = sync.OnceValue(func() *search.Index { return buildIndex(server, l) })
+		lazy.get = sync.OnceValue(func() *search.Index { return buildIndex(server.Name, server.Description, l) })
 		x.indexes[server.Name] = lazy
 	}
 	x.mu.Unlock()
 	return lazy.get()
 }
 
-func buildIndex(server scope.Server, l *catalog.Listing) *search.Index {
+func buildIndex(server, description string, l *catalog.Listing) *search.Index {
 	definitions := make([]json.RawMessage, len(l.Tools))
 	for i, tool := range l.Tools {
 		definitions[i] = tool.Definition
 	}
-	return search.NewIndex(server.Name, server.Description, definitions)
+	return search.NewIndex(server, description, definitions)
 }
 
 func (x *Indexer) forgetAllBut(c *config.Config) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/phi/phi/catalog"
+	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/search"
 	"github.com/phi/phi/gateway/internal/fault"
 	"github.com/phi/phi/gateway/internal/scope"
@@ -49,6 +51,9 @@ type Matches struct {
 
 // Search finds the best tools among one server's or, if server is "", all.
 func (r *Searcher) Search(ctx context.Context, s scope.Scope, query, server string) (Matches, error) {
+	if server == config.Reserved {
+		return searchOwn(s.Own, query), nil
+	}
 	surveyed, err := r.survey(ctx, s, server)
 	if err != nil {
 		return Matches{}, err
@@ -59,10 +64,25 @@ func (r *Searcher) Search(ctx context.Context, s scope.Scope, query, server stri
 	})
 	m := Matches{Weak: answer.Weak, Missing: surveyed.missing, Likeliest: likeliest(answer, surveyed)}
 	for _, hit := range answer.Hits {
-		tool := surveyed.listed[hit.Index].listing.Tools[hit.Tool]
-		m.Hits = append(m.Hits, Hit{Server: hit.Index.Server, Tool: tool.Name, Definition: tool.Definition})
+		m.Hits = append(m.Hits, hitIn(surveyed.listed[hit.Index].listing, hit))
 	}
 	return m, ctx.Err()
+}
+
+// searchOwn searches phi's own tools, which are too few for their index to be kept.
+func searchOwn(own *catalog.Listing, query string) Matches {
+	corpus := new(search.Corpus).Join(buildIndex(config.Reserved, "", own))
+	answer := corpus.Search(query, maxHits, func(search.Hit) bool { return true })
+	m := Matches{Weak: answer.Weak, Likeliest: []string{config.Reserved}}
+	for _, hit := range answer.Hits {
+		m.Hits = append(m.Hits, hitIn(own, hit))
+	}
+	return m
+}
+
+func hitIn(l *catalog.Listing, hit search.Hit) Hit {
+	tool := l.Tools[hit.Tool]
+	return Hit{Server: hit.Index.Server, Tool: tool.Name, Definition: tool.Definition}
 }
 
 func likeliest(answer search.Answer, surveyed *survey) []string {
