@@ -65,6 +65,9 @@ func warns(sentence string) bool {
 	return slices.ContainsFunc(warnings, func(word string) bool { return strings.Contains(sentence, word) })
 }
 
+// breakAfterWideStops ends a line at the stops of Chinese and Japanese, which no space follows.
+var breakAfterWideStops = strings.NewReplacer("。", "。\n", "！", "！\n", "？", "？\n")
+
 // sentences splits prose, with its white space and control characters reduced to single spaces.
 func sentences(text string) []string {
 	var list, words []string
@@ -74,7 +77,7 @@ func sentences(text string) []string {
 			words = nil
 		}
 	}
-	text = strings.NewReplacer("。", "。\n", "！", "！\n", "？", "？\n").Replace(text)
+	text = breakAfterWideStops.Replace(text)
 	for line := range strings.Lines(text) {
 		next := strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 		if len(words) > 0 && len(next) > 0 && !isWrapping(words[len(words)-1], next[0]) {
