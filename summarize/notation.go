@@ -161,7 +161,7 @@ func (w *writer) array(n *schema.Node) string {
 		}
 		items = append(items, text)
 	}
-	if n.Items != nil && !n.Items.Never {
+	if n.Items != nil && !n.Items.AcceptsNothing() {
 		items = append(items, "..."+rest)
 	}
 	return "[" + strings.Join(items, ", ") + "]"

@@ -82,7 +82,7 @@ func outline(n *schema.Node, details []detail) string {
 // outermost writes an object. One that only wraps another would hide everything, so it does not count as a level.
 func (d detail) outermost(n *schema.Node, cut bool) string {
 	list := outlineFields(n)
-	takesUnnamedFields := n.Open() && !n.Additional.AcceptsAnything() || n.ByPattern != nil || n.Unresolved != ""
+	takesUnnamedFields := n.Open() || n.ByPattern != nil || n.Unresolved != ""
 	if len(list) == 0 && takesUnnamedFields {
 		return unknownFields
 	}

@@ -126,6 +126,7 @@ func TestALineMarksParametersThatHaveNoNames(t *testing.T) {
 	for schema, want := range map[string]string{
 		`{"additionalProperties": {"type": "string"}}`: "t {…}",
 		`{"$ref": "other.json"}`:                       "t {…}",
+		`{"additionalProperties": {"not": {}}}`:        "t {}",
 		`{"type": "object"}`:                           "t {}",
 	} {
 		if got := summarize.Line([]byte(`{"name": "t", "inputSchema": ` + schema + `}`)); got != want {

@@ -75,7 +75,7 @@ func (p *parser) fill(n *Node, v *value) {
 		maphash.WriteComparable(&shape, n.Never)
 		n.Shape = shape.Sum64() | 1 // 0 means "that of its one part"
 	}
-	saysNullable := v.child("nullable").is('t') // OpenAPI's way
+	saysNullable := v.child("nullable").is('t') || v.child("x-nullable").is('t') // OpenAPI's ways
 	if saysNullable && len(n.Types) > 0 {
 		n.Types = append(n.Types, "null")
 	}
@@ -124,7 +124,7 @@ func (p *parser) readKeyword(n *Node, v, m *value) bool {
 			Then: p.node(v.child("then")),
 			Else: p.node(v.child("else")),
 		})
-	case "then", "else", "nullable": // each is read with the keyword that it belongs to
+	case "then", "else", "nullable", "x-nullable": // each is read with the keyword that it belongs to
 	case "type":
 		n.Types = texts(m)
 	case "enum":

@@ -105,17 +105,17 @@ func (n *Node) AcceptsAnything() bool {
 	return !n.Never && n.Unresolved == "" && n.Kinds() == nil && rules == 0
 }
 
-// AcceptsNothing reports whether the node is the schema false, or {"not": {}} as zod writes it.
+// AcceptsNothing reports whether the node is the schema false, or {"not": {}} as zod and the Go SDK write it.
 func (n *Node) AcceptsNothing() bool {
 	return n.Never || len(n.Not) == 1 && n.Not[0].AcceptsAnything()
 }
 
 // Closed reports whether the node forbids other keys than those it declares.
-func (n *Node) Closed() bool { return n.Additional != nil && n.Additional.Never }
+func (n *Node) Closed() bool { return n.Additional != nil && n.Additional.AcceptsNothing() }
 
 // Open reports whether the node says outright that it takes other keys than those it declares.
 // A node that says nothing of them is neither open nor closed.
-func (n *Node) Open() bool { return n.Additional != nil && !n.Additional.Never }
+func (n *Node) Open() bool { return n.Additional != nil && !n.Closed() }
 
 // Forms returns the node and every schema that may apply in its place: the
 // variants of its unions and the branches of its conditions, at any depth.

@@ -109,6 +109,9 @@ func TestWhatIsCertainlyWrongIsAFault(t *testing.T) {
 			`{"k": 1}`: `a.x: required, but missing`,
 			`{"k": 2}`: `a.y: required, but missing`,
 		},
+		`{"if": {"properties": {"k": {"const": 1}}, "required": ["k"]}, "else": {"required": ["y"]}}`: {
+			`{}`: `a.y: required, but missing`,
+		},
 	}.each(t, verdict)
 }
 
@@ -131,6 +134,19 @@ func TestWhatServersOftenAcceptIsADoubt(t *testing.T) {
 		},
 		`{"properties": {"x": {"type": "integer", "default": 1}}, "required": ["x"]}`: {
 			`{}`: `?a.x: required, but missing`, `{"x": null}`: `?a.x: must be integer, not null`,
+		},
+		`{"properties": {"dryRun": {}}, "additionalProperties": {"not": {}}}`: {
+			`{"reason": 1}`:     `?a.reason: unknown parameter.`,
+			`{"dry_run": true}`: `a.dry_run: unknown parameter. Did you mean dryRun?`,
+		},
+		`{"properties": {"x": {"anyOf": [{"not": {}}, {"type": "string"}]}}, "required": ["x"]}`: {
+			`{}`: `?a.x: required, but missing`,
+		},
+		`{"if": {"properties": {"k": {"const": 1}}}, "then": {"required": ["x"]}}`: {
+			`{}`: `?a.x: required, but missing`,
+		},
+		`{"dependentRequired": {"k": ["x"]}}`: {
+			`{"k": null}`: `?a.x: required, but missing`, `{"k": 1}`: `a.x: required, but missing`,
 		},
 		`{"properties": {"id": {"readOnly": true}}, "required": ["id"]}`: {`{}`: `?a.id: required, but missing`},
 	}.each(t, verdict)
@@ -164,7 +180,9 @@ func TestASchemaThatContradictsItselfGivesDoubts(t *testing.T) {
 
 		`{"required": ["old"], "properties": {"new": {}}}`:            {`{"new": 1}`: `?a.old: required, but missing`},
 		`{"type": ["object", "null"], "allOf": [{"type": "object"}]}`: {`null`: `?a: must be object, not null`},
-		`{"allOf": [{"const": "pet"}, {"const": "cat"}]}`:             {`"cat"`: ``, `"dog"`: `a: must be "pet" or "cat"`},
+		`{"allOf": [{"const": "pet"}, {"const": "cat"}]}`: {
+			`"cat"`: ``, `"dog"`: `a: must be "pet" or "cat"`,
+		},
 		`{"type": "string", "default": false}`: {
 			`true`: `?a: must be string, not boolean`, `[]`: `a: must be string, not array`,
 		},
@@ -190,6 +208,7 @@ func TestWhatCannotBeCheckedIsLetThrough(t *testing.T) {
 		`{"type": "text"}`:                        {`1`: ``},
 		`{"$ref": "other.json"}`:                  {`1`: ``},
 		`{"type": "string", "nullable": true}`:    {`null`: ``},
+		`{"type": "string", "x-nullable": true}`:  {`null`: ``},
 		`{"oneOf": [{"$ref": "#/properties/a"}]}`: {`1`: ``},
 
 		`{"patternProperties": {"^(?!x)": {}}, "additionalProperties": false}`:             {`{"y": 1}`: ``},

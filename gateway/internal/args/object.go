@@ -104,9 +104,10 @@ func (c *checker) mayDoWithout(name string, n *schema.Node) bool {
 	if member == nil { // a name that is missing among the properties is mostly a renamed one's old name
 		return !known && len(n.Properties) > 0
 	}
-	// OpenAPI requires a read-only member only in responses.
-	serverSuppliesIt := func(form *schema.Node) bool { return form.Default != nil || form.ReadOnly }
-	return member.AcceptsNothing() || slices.ContainsFunc(member.Forms(), serverSuppliesIt)
+	return slices.ContainsFunc(member.Forms(), func(form *schema.Node) bool {
+		// OpenAPI requires a read-only member only in responses. zod writes "undefined" as a form that accepts nothing.
+		return form.Default != nil || form.ReadOnly || form.AcceptsNothing()
+	})
 }
 
 // checkUnknown refuses a key that misspells a name which was left out, even where other keys are not

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/summarize/schema"
 )
 
@@ -16,15 +17,7 @@ func (c *checker) checkRules(found *findings, n *schema.Node) {
 		found.extend(c.checkUnion(found.value, union))
 	}
 	for _, condition := range n.Conditions {
-		test := c.checkForm(found.value, condition.If)
-		switch {
-		case test.clean() && !test.unsure:
-			found.extend(c.checkForm(found.value, condition.Then))
-		case len(test.faults) > 0:
-			found.extend(c.checkForm(found.value, condition.Else))
-		default: // which branch applies is itself in doubt
-			found.unsure = true
-		}
+		c.checkCondition(found, condition)
 	}
 	for _, forbidden := range n.Not {
 		test := c.checkForm(found.value, forbidden)
@@ -33,6 +26,37 @@ func (c *checker) checkRules(found *findings, n *schema.Node) {
 			c.doubt(found, `matches what the schema rules out with "not"`)
 		}
 	}
+}
+
+func (c *checker) checkCondition(found *findings, condition schema.Condition) {
+	var branch findings
+	test := c.checkForm(found.value, condition.If)
+	switch {
+	case test.clean() && !test.unsure:
+		branch = c.checkForm(found.value, condition.Then)
+	case len(test.faults) > 0:
+		branch = c.checkForm(found.value, condition.Else)
+	default: // which branch applies is itself in doubt
+		found.unsure = true
+		return
+	}
+	if len(branch.faults) > 0 && c.testsWhatIsLeftOut(found.value, condition.If) {
+		branch.soften()
+	}
+	found.extend(branch)
+}
+
+// testsWhatIsLeftOut reports whether a condition turns on a member that is left out, or null.
+// A server that first fills in its defaults, or drops nulls, may then take the other branch.
+func (c *checker) testsWhatIsLeftOut(value json.RawMessage, test *schema.Node) bool {
+	c.budget -= len(value)
+	object, _ := rawjson.ParseObject(value)
+	isNull := func(name string) bool { return string(object.Get(name)) == "null" }
+	hasNoValue := func(p schema.Property) bool {
+		passesUnseen := object.Get(p.Name) == nil && !slices.Contains(test.Required, p.Name)
+		return passesUnseen || isNull(p.Name)
+	}
+	return slices.ContainsFunc(test.Required, isNull) || slices.ContainsFunc(test.Properties, hasNoValue)
 }
 
 // checkUnion returns the findings for the variant that was most likely meant.
