@@ -19,15 +19,20 @@ const maxEnvFileSize = 1 << 20
 
 var errEnvFileTooLarge = errors.New("it is larger than 1 MiB, or would be with its variables expanded")
 
-// literalDollar stands for a $ while godotenv reads, which would take the
-// $SWORD of pa$SWORD for a variable and drop it. No text file holds this byte.
-const literalDollar = "\x00"
+// godotenv loses parts of ordinary values, so marks protect them while it reads.
+// Each starts with a byte that no text file holds.
+const (
+	dollarMark    = "\x00d" // for a $: it would drop the $SWORD of pa$SWORD
+	backslashMark = "\x00b" // after a \ that escapes nothing: it would drop those of "C:\Users"
+	paddingMark   = "\x00p" // for nothing: it would misread a quote after \" or \\, and some comments
+)
 
 var (
 	dollarOrReference = lazyRegexp(`\$(?:\{([A-Z0-9_]+)\})?`)
+	backslashPair     = lazyRegexp(`\\.`)
 	assignedName      = lazyRegexp(`^\s*(?:export\s+)?([\w.]+)\s*[=:]`)
-	// commentAsValue matches NAME= # remark, which godotenv reads as a value.
-	commentAsValue = lazyRegexp(`(?m)^([\w .]+=)[ \t]+#.*`)
+	// commentedLine matches NAME=value with no quotes, the start of its comment, and the rest.
+	commentedLine = lazyRegexp(`(?m)^([\w .]+=(?:[ \t]*[^\s'"].*?)??)([ \t]+#)(.*)`)
 )
 
 // lazyRegexp compiles on first use, so that a start pays for no pattern that it does not need.
@@ -46,12 +51,11 @@ func parseEnvFile(raw []byte) (map[string]string, error) {
 		return nil, err
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded)) + "\n"
-	text = commentAsValue().ReplaceAllString(text, "$1")
-	text, inherited := protectDollars(text)
+	text, inherited := protectDollars(protectBackslashes(protectComments(text)))
 
 	var whole strings.Builder // godotenv sees no variable but those in its text
 	for name, value := range inherited {
-		whole.WriteString(assignment(name, value) + "\n")
+		whole.WriteString(protectBackslashes(assignment(name, value)) + "\n")
 	}
 	whole.WriteString(text)
 	if expandsTooFar(whole.String()) {
@@ -59,15 +63,43 @@ func parseEnvFile(raw []byte) (map[string]string, error) {
 	}
 	variables, err := godotenv.Unmarshal(whole.String())
 	if err != nil {
-		return nil, fmt.Errorf("line %d is not NAME=VALUE, or leaves a quote open", faultyLine(text, err))
+		return nil, faultAt(text, quotedIn(err))
+	}
+	for name := range variables {
+		if strings.ContainsAny(name, " \t") { // as in "set NAME=value"
+			return nil, faultAt(text, name)
+		}
 	}
 
+	unmark := strings.NewReplacer(dollarMark, "$", `\`+backslashMark, `\`, backslashMark, `\`, paddingMark, "")
+	variables = mapValues(variables, unmark.Replace)
 	maps.DeleteFunc(variables, func(name, value string) bool {
 		inheritedValue, isInherited := inherited[name]
 		return name == "" || isInherited && value == inheritedValue
 	})
-	restoreDollars := func(value string) string { return strings.ReplaceAll(value, literalDollar, "$") }
-	return mapValues(variables, restoreDollars), nil
+	return variables, nil
+}
+
+// protectComments makes a comment start at a line's first " #", even if no value precedes it.
+func protectComments(text string) string {
+	return commentedLine().ReplaceAllStringFunc(text, func(line string) string {
+		parts := commentedLine().FindStringSubmatch(line)
+		return parts[1] + paddingMark + parts[2] + strings.ReplaceAll(parts[3], "#", paddingMark+"#")
+	})
+}
+
+// protectBackslashes leaves only \n, \r, \$, \" and \\ as escapes in double quotes.
+func protectBackslashes(text string) string {
+	return backslashPair().ReplaceAllStringFunc(text, func(pair string) string {
+		switch escaped := pair[1:]; escaped {
+		case "n", "r", "$":
+			return pair
+		case `"`, `\`:
+			return pair + paddingMark
+		default:
+			return `\` + backslashMark + escaped
+		}
+	})
 }
 
 // protectDollars replaces each $ that starts no ${NAME}. It also returns the
@@ -76,7 +108,7 @@ func protectDollars(text string) (protected string, inherited map[string]string)
 	inherited = map[string]string{}
 	protected = dollarOrReference().ReplaceAllStringFunc(text, func(ref string) string {
 		if ref == "$" {
-			return literalDollar
+			return dollarMark
 		}
 		name := strings.Trim(ref, "${}")
 		if value, set := getenv(name); set {
@@ -109,24 +141,25 @@ func expandsTooFar(text string) bool {
 	return false
 }
 
-// faultyLine finds the text that godotenv's error quotes, which may be a
-// secret, and returns its line number.
-func faultyLine(text string, err error) int {
+// quotedIn returns the part of the file that godotenv's error quotes.
+func quotedIn(err error) string {
 	quoted := strings.TrimPrefix(err.Error(), "unterminated quoted value ")
 	if _, rest, found := strings.Cut(quoted, " in variable name near "); found {
 		quoted, _ = strconv.Unquote(rest)
 	}
-	start := max(0, strings.LastIndex(text, quoted))
-	return 1 + strings.Count(text[:start], "\n")
+	return quoted
+}
+
+// faultAt names only the line of a faulty part of text, since the part may be a secret.
+func faultAt(text, part string) error {
+	start := max(0, strings.LastIndex(text, part))
+	return fmt.Errorf("line %d is not NAME=VALUE, or leaves a quote open", 1+strings.Count(text[:start], "\n"))
 }
 
 // assignment returns the dotenv line that gives a variable its value.
 func assignment(name, value string) string {
-	if !strings.ContainsAny(value, "'\r\n") && !strings.HasSuffix(value, `\`) {
+	if !strings.ContainsAny(value, "'\r\n") {
 		return name + "='" + value + "'"
-	}
-	if strings.HasSuffix(value, `"`) || strings.HasSuffix(value, `\`) {
-		return name + "=" + value // godotenv misreads these before a closing quote
 	}
 	escaper := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "$", `\$`)
 	return name + `="` + escaper.Replace(value) + `"`

@@ -119,7 +119,32 @@ func TestEnvFilesAsPeopleSaveThem(t *testing.T) {
 	equal(t, variables, map[string]string{"A": "a", "B": "a/o", "C": "${A}", "PEM": "one\ntwo\nthree"})
 }
 
-func TestAVariableIsKeptExactlyOrRefused(t *testing.T) {
+func TestEnvValuesKeepTheirQuotesAndBackslashes(t *testing.T) {
+	t.Setenv("OUTER", `it's "C:\new\"`)
+	path := filepath.Join(t.TempDir(), "env")
+	for written, want := range map[string]string{
+		`"say \"hi\""`:       `say "hi"`,
+		`"C:\Users\me\\"`:    `C:\Users\me\`,
+		`'C:\new\'`:          `C:\new\`,
+		`\\host\new\`:        `\\host\new\`,
+		`a#b  # one # two`:   `a#b`,
+		`"a # b" # c`:        `a # b`,
+		"'a\nb= # c # d'":    "a\nb= # c # d",
+		`"\${OUTER} \$word"`: `${OUTER} $word`,
+		`"${OUTER}"`:         `it's "C:\new\"`,
+	} {
+		write(t, path, "A="+written+"\nB='b'")
+		variables, err := config.ReadEnvFile(path)
+		must(t, err)
+		equal(t, variables, map[string]string{"A": want, "B": "b"})
+	}
+
+	write(t, path, "A=a\nset B=b")
+	_, err := config.ReadEnvFile(path)
+	fake.Has(t, fmt.Sprint(err), "line 2 is not NAME=VALUE")
+}
+
+func TestAVariableIsKeptExactly(t *testing.T) {
 	home := fake.NewHome(t, `{}`)
 	src := source(home, "")
 	home.Write(".phi/env", "# ours\nexport KEPT=old\nOTHER=1")
@@ -129,10 +154,9 @@ func TestAVariableIsKeptExactlyOrRefused(t *testing.T) {
 
 	ctx := t.Context()
 	seeded.Check(t, func(t *rapid.T) {
-		before, _ := config.ReadEnvFile(src.EnvFile())
-		want := rapid.StringOf(rapid.SampledFrom([]rune("aN${}'\"\\#= \né"))).Draw(t, "value")
-		if src.SetVariable(ctx, "KEPT", want) != nil {
-			want = before["KEPT"]
+		want := rapid.StringOf(rapid.SampledFrom([]rune("anN${}'\"\\#= \né"))).Draw(t, "value")
+		if err := src.SetVariable(ctx, "KEPT", want); err != nil {
+			t.Fatal(err)
 		}
 		after, err := config.ReadEnvFile(src.EnvFile())
 		if err != nil || after["KEPT"] != want || after["OTHER"] != "1" {
