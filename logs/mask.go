@@ -96,6 +96,7 @@ func spellings(secret string) []string {
 		string(quoted[1 : len(quoted)-1]),
 		strings.ReplaceAll(strings.ReplaceAll(secret, `\`, `\\`), `"`, `\"`),
 		strings.ReplaceAll(secret, `\`, `\\`),
+		strings.ReplaceAll(secret, "/", `\/`),
 		strings.ReplaceAll(secret, "$", "$$"),
 	}
 }
@@ -134,7 +135,7 @@ func (m Mask) Apply(text string) string {
 func (m Mask) ApplyToOutput(text string) string {
 	text = m.Apply(text)
 	for _, value := range valuesAfterSecretNames(text, asShellLine) {
-		if len(value) >= minPlainValue && strings.ContainsAny(value, digits) && !strings.Contains(value, hidden) {
+		if looksLikeCredential(value) && !strings.Contains(value, hidden) {
 			text = strings.ReplaceAll(text, value, hidden)
 		}
 	}

@@ -10,17 +10,23 @@ import (
 const maxPairs = 256
 
 // A textStyle says where a value with no quotes around it ends.
-type textStyle bool
+type textStyle int
 
 const (
-	asOneWord   textStyle = false // a single argument: at the next name, so it may hold blanks
-	asShellLine textStyle = true  // at a blank
+	asOneWord   textStyle = iota // a single argument: at the next name, so it may hold blanks
+	asShellLine                  // at a blank
+	toTheEnd                     // a flag's value or a list of cookies: nowhere
 )
 
 var (
-	// separator matches what joins a name to its value: NAME=, "name": , name => and the like.
+	// separator matches what joins a name to its value: NAME=, "name": , <name>,
+	// the ", "value": of a list of headers, and the like.
 	separator = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:\\*["'])?\]?[ \t]*(?:=>|:=|:-|[=:])[ \t]*`)
+		return regexp.MustCompile(`^(?:(?:\\*["'])?(?:\]|, *\\*["']value\\*["'])?[ \t]*(?:=>|:=|:-|[=:])[ \t]*|>)`)
+	})
+	// jsonString matches a string in JSON, with the punctuation before it.
+	jsonString = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`[\[,:]\s*\\*["']([^"'\\]+)\\*["']`)
 	})
 	// nextPair matches the start of the next setting in one word: "a;User Id=", "a&b=", "a --flag".
 	nextPair = sync.OnceValue(func() *regexp.Regexp {
@@ -61,7 +67,7 @@ func afterSecretName(text string, start, end int, style textStyle) (rest string,
 	rest = text[end:]
 	takesNextWord := name[0] == '-' || strings.EqualFold(name, "Bearer")
 	next := strings.TrimLeft(rest, " \t\\\"']")
-	mayHaveValue := strings.HasPrefix(next, "=") || strings.HasPrefix(next, ":")
+	mayHaveValue := next != "" && strings.ContainsAny(next[:1], "=:>,")
 	if !takesNextWord && !mayHaveValue || !SoundsSecret(name) {
 		return "", style, false
 	}
@@ -80,12 +86,21 @@ func afterSecretName(text string, start, end int, style textStyle) (rest string,
 	if joint == ":" && (inPath || strings.HasPrefix(rest, "//")) {
 		return "", style, false
 	}
+	if joint == ">" {
+		rest, _, found = strings.Cut(rest, "</")
+		return rest, toTheEnd, found
+	}
 	if strings.ContainsAny(joint, `"'`) { // JSON or the like
 		return rest, asShellLine, true
 	}
 	if start > 0 && strings.ContainsAny(text[start-1:start], `"'`) { // "Name: value" in a line
 		rest, _, _ = strings.Cut(rest, text[start-1:start])
-		return strings.TrimSuffix(rest, `\`), asOneWord, true
+		rest = strings.TrimSuffix(rest, `\`)
+		style = asOneWord
+	}
+	isWholeFlag := start == 0 && name[0] == '-'
+	if style == asOneWord && (isWholeFlag || strings.EqualFold(name, "Cookie")) {
+		style = toTheEnd
 	}
 	return rest, style, true
 }
@@ -100,7 +115,7 @@ func valuesAtStart(text string, style textStyle) []string {
 		if inner, _, _ := strings.Cut(text[1:], "}"); !strings.ContainsAny(inner, `"'`) {
 			return []string{inner} // ODBC's Pwd={a;b}
 		}
-		return nil // an object, whose own names say what is secret
+		return stringsWithin(text)
 	}
 	short := firstWord(text)
 	if isScheme(short) {
@@ -109,16 +124,36 @@ func valuesAtStart(text string, style textStyle) []string {
 	if style == asShellLine {
 		return []string{short}
 	}
-	if next := nextPair().FindStringIndex(text); next != nil {
+	if next := nextPair().FindStringIndex(text); next != nil && style == asOneWord {
 		text = text[:next[0]]
 	}
 	return []string{short, text}
 }
 
-// firstWord ends at a blank or a shell's operator, and drops the punctuation that closes JSON.
-func firstWord(text string) string {
-	if end := strings.IndexAny(text, " \t\r\n;&|\"'"); end >= 0 {
+// stringsWithin returns the strings of the list with which text starts. In an
+// object, whose own names say what is secret, it takes only those that look it.
+func stringsWithin(text string) []string {
+	if end := strings.IndexAny(text, "]}"); end >= 0 {
 		text = text[:end]
+	}
+	var values []string
+	isList := !strings.Contains(text, "{")
+	for _, match := range jsonString().FindAllStringSubmatch(text, maxPairs) {
+		if isList || match[0][0] == ':' && looksLikeCredential(match[1]) {
+			values = append(values, match[1])
+		}
+	}
+	return values
+}
+
+// firstWord ends at an unescaped blank or a shell's operator, and drops what closes JSON.
+func firstWord(text string) string {
+	for i := 0; i < len(text); i++ {
+		if strings.HasPrefix(text[i:], `\ `) {
+			i++
+		} else if strings.IndexByte(" \t\r\n;&|\"'", text[i]) >= 0 {
+			text = text[:i]
+		}
 	}
 	if strings.HasPrefix(text, "${") {
 		return text[:strings.IndexByte(text, '}')+1]

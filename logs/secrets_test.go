@@ -46,6 +46,15 @@ func TestSecretsInArguments(t *testing.T) {
 		`sh · -c · curl -H "X-Auth: %" http://localhost | server`,
 		`sh · -c · a http://h/ && b postgres://me:%@db/x`,
 		`server --token % --port 80`,
+		`curl · -u · me:% · http://localhost`,
+		`--user=me:%`,
+		`sh · -c · curl -s -u me:% http://localhost | server`,
+		`sh · -c · proxy --header X-Api-Key % http://localhost`,
+		`--config · {"tokens": ["%"], "names": ["me"]}`,
+		`--config · {"headers":[{"name":"Authorization","value":"%"}]}`,
+		`--config · {"url":"postgres:\/\/me:%@db\/shop"}`,
+		`<db><password>%</password></db>`,
+		`MAX_BOT_TOKEN=%`,
 	} {
 		for _, secret := range []string{"hunter2hunter2", "correcthorse", "$ecret-pa55", "x7Q"} {
 			want := strings.ReplaceAll(strings.ReplaceAll(form, "Bearer %", "%"), "%", "***")
@@ -61,6 +70,14 @@ func TestASecretMayHoldBlanksAndPunctuation(t *testing.T) {
 		`--password=open sesame & co`:           `--password=***`,
 		`Server=db;Password=open sesame;Port=1`: `Server=db;Password=***;Port=1`,
 		`{"secret": "say \"friend\"", "n": 1}`:  `{"secret": "***", "n": 1}`,
+		`--password=a;b=c&d=e`:                  `--password=***`,
+		`--token · -4bcdefgh · --auth · -v`:     `--token · *** · --auth · -v`,
+		`--set · db.password · hunter22`:        `--set · db.password · ***`,
+		`-H · Cookie: a=b; sid=c`:               `-H · Cookie: ***`,
+		`postgres://me:wh?t@db/shop`:            `postgres://me:***@db/shop`,
+		`https://h/token/hunter22/mcp`:          `https://h/token/***/mcp`,
+		`{"keys": {"work": "hunter22"}}`:        `{"keys": {"work": "***"}}`,
+		`sh · -c · TOKEN=open\ sesame server`:   `sh · -c · TOKEN=*** server`,
 		`{"passcode":123456,"n":1}`:             `{"passcode":***,"n":1}`,
 	} {
 		if got := shown(line); got != want {
@@ -76,6 +93,8 @@ func TestWhatIsNoSecretStays(t *testing.T) {
 		`deno · run · npm:server@1.0 · https://auth.example.com:8443/mcp`,
 		`--token · ${TOKEN} · --header · Authorization: Bearer ${TOKEN} · --key=$API_KEY`,
 		`--auth=false · --no-auth · --port · 8080 · PATH=/opt/bin`,
+		`docker · run · -u · 1000:1000 · -e · TOKEN · image-v22`,
+		`npx · mcp-api-key · http://localhost:8080?to=a@b · -u · http://localhost`,
 		`--key-file · secrets_test.go`,
 	} {
 		if got := shown(line); got != line {
