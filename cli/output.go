@@ -56,9 +56,14 @@ func target(process config.Process) string {
 	if process.Transport != config.Stdio && process.URL != "" {
 		return mask.applyToText(process.URL, written)
 	}
-	words := make([]string, len(process.Command))
-	for i, word := range process.Command {
-		words[i] = quoteIfNeeded(mask.applyToText(word, written))
+	return joinMasked(process.Command, func(word string) string { return mask.applyToText(word, written) })
+}
+
+// joinMasked writes a command as one line, with mask applied to each word.
+func joinMasked(command []string, mask func(word string) string) string {
+	words := make([]string, len(command))
+	for i, word := range command {
+		words[i] = quoteIfNeeded(mask(word))
 	}
 	return strings.Join(words, " ")
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/urfave/cli/v2"
 
 	"github.com/phi/phi/catalog/config"
@@ -90,7 +89,7 @@ func showProject(out *terminal.Output, p *config.Project) {
 
 func (r review) server(s *config.Server, root string) {
 	if s.Transport == config.Stdio {
-		r.item("run %s: %s", s.Name, reviewMask(s.Command, nil).Apply(shellquote.Join(s.Command...)))
+		r.item("run %s: %s", s.Name, showWords(s.Command))
 		r.detail("in %s", cmp.Or(s.Cwd, root))
 	} else {
 		r.item("connect %s: %s", s.Name, target(s.Process))
@@ -99,7 +98,7 @@ func (r review) server(s *config.Server, root string) {
 		r.detail("with %s=%s", name, maskValue(name, s.Env[name]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
-		r.detail("with %s=%s", name, maskValue("Authorization", s.Headers[name])) // any header may be a key
+		r.detail("with %s=%s", name, maskHeader(s.Headers[name]))
 	}
 	if s.EnvFile != "" {
 		r.detail("with the variables in %s", s.EnvFile)
@@ -138,9 +137,19 @@ func (r review) item(format string, args ...any) {
 // showCommand shows a command that is a list of words, or a line already.
 func showCommand(command config.Words) string {
 	if len(command) == 1 {
-		return command[0]
+		return reviewMask([]string{"-c", command[0]}, nil).Apply(command[0])
 	}
-	return shellquote.Join(command...)
+	return showWords(command)
+}
+
+// showWords masks before it quotes, since quoting changes how a secret is spelt.
+func showWords(command []string) string {
+	return joinMasked(command, reviewMask(command, nil).Apply)
+}
+
+// maskHeader takes any header for a key. No header is run, so none needs a review beyond its variables.
+func maskHeader(value config.Text) string {
+	return logs.NewMask(nil, "", map[string]string{"Authorization": string(value)}).Apply(string(value))
 }
 
 func maskValue(name string, value config.Text) string {
@@ -153,6 +162,6 @@ func maskValue(name string, value config.Text) string {
 // reviewMask hides only secrets that are single plain words: a project could
 // otherwise hide a script, or a setting such as NODE_OPTIONS, by calling it a secret.
 func reviewMask(command []string, named map[string]string) logs.Mask {
-	plainWord := regexp.MustCompile(`^[\w+=%!@#^*~.-]+$|^[\w+=/-]{20,}$`)
+	plainWord := regexp.MustCompile(`^[\w+=%!@#^*~$?,.-]+$|^[\w+=/-]{20,}$`)
 	return logs.NewMask(command, "", named).Only(plainWord.MatchString)
 }
