@@ -204,6 +204,16 @@ func TestLoginWorksFromAnyState(t *testing.T) {
 	}
 }
 
+func TestALoginRunsASecretsCommandOnce(t *testing.T) {
+	home := fake.NewHome(t, `{"servers": {"s": {"url": "`+newGuarded(t).URL+`/mcp",
+		"secrets": {"TEAM": ["sh", "-c", "echo run >> $$HOME/.phi/runs; echo north"]},
+		"headers": {"X-Team": "${TEAM}"}}}}`)
+	run(t, 0, phi(home, "login", "s"))
+	runs, err := os.ReadFile(filepath.Join(home.State(), "runs"))
+	must(t, err)
+	equal(t, string(runs), "run\n")
+}
+
 func TestClientCredentialsNeedNoLogin(t *testing.T) {
 	t.Setenv("SECRET", "client-secret")
 	home := fake.NewHome(t, `{"servers": {"s": {"url": "`+newGuarded(t).URL+`/mcp",

@@ -60,6 +60,8 @@ func (s *Server) withLogin(ctx context.Context, work func(*oauth.Client) error) 
 	if err != nil {
 		return err
 	}
+	restore := s.useLaunch(launch) // each run of a secret's command may prompt a person
+	defer restore()
 	mask := Mask(launch)
 	r, err := s.pool.newRemote(launch, mask)
 	if err != nil {
@@ -70,6 +72,18 @@ func (s *Server) withLogin(ctx context.Context, work func(*oauth.Client) error) 
 		return errors.New(mask.Apply(err.Error()))
 	}
 	return nil
+}
+
+// useLaunch has the server start from a finished launch, until restore is called.
+func (s *Server) useLaunch(launch config.Launch) (restore func()) {
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	s.expand = func() (config.Launch, error) { return launch, nil }
+	return func() {
+		s.pool.mu.Lock()
+		defer s.pool.mu.Unlock()
+		s.expand = s.entry.Expand
+	}
 }
 
 // loginFailure returns the failure that err is if it lies with the server's

@@ -158,6 +158,22 @@ func TestAStepUpAddsScopesUnlessTheyAreConfigured(t *testing.T) {
 	}
 }
 
+func TestOnlyAClientsSecretHoldsBackALoginAtANewIssuer(t *testing.T) {
+	const moved = "https://new.example.org"
+	for secret, want := range map[string]string{"": "<nil>", "sesame": "phi mcp logout"} {
+		p := newProvider(t)
+		c := p.client(config.OAuth{ClientSecret: secret})
+		must(t, p.login(c))
+		p.publish(serverURL, moved, moved+"/.well-known/oauth-authorization-server",
+			metadata(moved, moved+"/authorize", moved+"/token"))
+		fake.Has(t, fmt.Sprint(p.login(c)), want)
+
+		_, err := c.Logout(t.Context())
+		must(t, err)
+		must(t, p.login(c))
+	}
+}
+
 func TestUnsafeLoginsDoNotBegin(t *testing.T) {
 	const id = "https://id.example.org"
 	for _, test := range []struct {

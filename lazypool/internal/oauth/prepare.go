@@ -28,9 +28,10 @@ func (c *Client) prepare(ctx context.Context, old login) (login, *authServer, er
 	}
 
 	hasMoved := old.Issuer != "" && old.Issuer != a.Issuer && old.TokenURL != a.TokenURL
-	if hasMoved && c.config.ClientID != "" {
-		const format = "its authorization server has changed from %s to %s, " +
-			"where phi will not send the old client's credentials; if that is right, log out first"
+	hasCredentials := c.config.ClientSecret != "" || c.config.PrivateKey != ""
+	if hasMoved && hasCredentials {
+		const format = "its authorization server has changed from %s to %s, where phi will not send " +
+			"the old client's credentials; if that is right, run `phi mcp logout` on this server first"
 		return login{}, nil, fmt.Errorf(format, old.Issuer, a.Issuer)
 	}
 	if hasMoved {
