@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/phi/phi/catalog/config"
@@ -103,6 +104,8 @@ func entryFromArgs(s *session) (string, config.Entry, error) {
 		return name, config.Entry{URL: rest[0]}, nil
 	case len(rest) == 1 && isWholeCommandLine(rest[0]):
 		return "", config.Entry{}, usageError("the command is a whole command line in quotes; leave the quotes out")
+	case isAssignment(rest[0]):
+		return "", config.Entry{}, usageError("no shell runs the command; give a variable as --env NAME=VALUE")
 	case len(rest) == 1:
 		return name, config.Entry{Command: rest}, nil
 	}
@@ -141,6 +144,8 @@ func isWholeCommandLine(word string) bool {
 	_, err := os.Stat(word)
 	return hasSpace && err != nil && !strings.ContainsAny(first, `/\`)
 }
+
+func isAssignment(word string) bool { return regexp.MustCompile(`^\w+=`).MatchString(word) }
 
 func applyEntryFlags(s *session, entry *config.Entry) error {
 	if s.IsSet("description") {

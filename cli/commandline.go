@@ -18,6 +18,12 @@ type commandLine struct {
 	wantsHelp bool
 }
 
+// namesInOtherTools maps commands of other tools to phi's, where the spelling gives no clue.
+var namesInOtherTools = map[string]string{
+	"show": "get", "info": "get", "describe": "inspect", "delete": "remove", "del": "remove",
+	"auth": "login", "test": "doctor", "ps": "status", "reload": "restart",
+}
+
 func isFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
 
 func isHelpFlag(word string) bool { return word == "--help" || word == "-help" || word == "-h" }
@@ -87,6 +93,9 @@ func commandAt(all []command, path []string) (*command, error) {
 		return nil, usageError("no command %q; see `phi mcp --help`", path[0])
 	}
 	c := findCommand(all, path[1])
+	if ours, isKnown := namesInOtherTools[path[1]]; isKnown {
+		return nil, usageError("no command %q; did you mean `phi mcp %s`?", path[1], ours)
+	}
 	if c == nil {
 		suggestion := search.Suggest(path[1], commandNames(all))
 		return nil, usageError("no command %q.%s See `phi mcp --help`", path[1], suggestion)
@@ -131,6 +140,10 @@ func sortWords(c *command, words []string) (commandLine, error) {
 
 func unknownFlag(c *command, word string) error {
 	name, _, _ := strings.Cut(word, "=") // its value may be a secret
+	if (name == "--scope" || name == "-s") && c.flag("--local") != nil {
+		return usageError("%s has no flag %s; for another config than the user's, pass --project or --local",
+			c.name, name)
+	}
 	hint := search.Suggest(name, c.flagNames())
 	if c.unknownFlagHint != "" {
 		hint += " " + c.unknownFlagHint
