@@ -170,3 +170,9 @@ func TestSuggest(t *testing.T) {
 		}
 	}
 }
+
+func TestASwapOfTwoLettersIsOneSlip(t *testing.T) {
+	if got := search.Suggest("onw", []string{"gone", "own"}); got != " Did you mean own or gone?" {
+		t.Error(got)
+	}
+}

@@ -78,6 +78,9 @@ func nearness(typed, name string) (distance int, isNear bool) {
 		return 0, false
 	}
 	distance = levenshtein.ComputeDistance(typed, name)
+	if transposed(typed, name) { // one slip, though two edits
+		distance = 1
+	}
 	holdsTheOther := min(len(typed), len(name)) >= 3 && (strings.Contains(name, typed) || strings.Contains(typed, name))
 	differsLittle := distance <= (max(len(typed), len(name))+2)/3 && distance < len(name)
 	return distance, holdsTheOther || differsLittle
