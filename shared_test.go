@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -110,7 +109,7 @@ func TestAHungSharedServerIsRestartedBetweenCommands(t *testing.T) {
 		"s": {"command": [FAKE], "shared": true},
 		"hasty": {"command": [FAKE], "shared": true, "requestTimeoutMs": 1000}}}`)
 	equal(t, callOnce(t, home, "s", "count"), "1")
-	must(t, syscall.Kill(home.Running()[0], syscall.SIGSTOP))
+	must(t, exec.Command("sh", "-c", fmt.Sprint("kill -STOP ", home.Running()[0])).Run())
 	has(t, run(t, 1, phi(home, "call", "hasty", "count")), "timed out")
 	has(t, run(t, 1, phi(home, "call", "hasty", "count")), "answers no ping")
 	equal(t, callOnce(t, home, "s", "count"), "1")
