@@ -10,32 +10,30 @@ import (
 // loginFlags take USER:PASSWORD, as curl's do.
 var loginFlags = []string{"-u", "--user", "--proxy-user", "--login"}
 
+// secretsInCommand returns the secrets in the order of their words.
 func secretsInCommand(command []string) []string {
-	secrets := secretArguments(command)
+	var secrets []string
 	for i, word := range command {
 		style := asOneWord
 		if i > 0 && isShellFlag(command[i-1]) {
 			style = asShellLine
 		}
 		secrets = append(secrets, secretsInText(word, style)...)
+		secrets = append(secrets, secretsByPosition(command[:i], word)...)
 	}
 	return secrets
 }
 
-// secretArguments returns the words that an earlier word names as secret.
-func secretArguments(command []string) []string {
-	var secrets []string
-	run := slices.Index(command, "run")
-	for i, word := range command {
-		if words, _ := shellquote.Split(word); len(words) > 1 { // it may be a command line itself
-			secrets = append(secrets, secretArguments(words)...)
+// secretsByPosition returns what the words before a word give away of it. A word may be a command line itself.
+func secretsByPosition(before []string, word string) []string {
+	secrets := secretsAfterLoginFlag(before, word)
+	if isNamedSecret(before, word) {
+		secrets = append(secrets, secretsInValue("secret", word)...)
+	}
+	if words, _ := shellquote.Split(word); len(words) > 1 {
+		for i, inner := range words {
+			secrets = append(secrets, secretsByPosition(words[:i], inner)...)
 		}
-		// In `docker run -e NAME IMAGE` no value follows the name.
-		followsPassedName := run >= 0 && i > run+2 && isEnvFlag(command[i-2]) && !strings.HasPrefix(command[i-1], "-")
-		if !followsPassedName && isNamedSecret(command[:i], word) {
-			secrets = append(secrets, secretsInValue("secret", word)...)
-		}
-		secrets = append(secrets, secretsAfterLoginFlag(command[:i], word)...)
 	}
 	return secrets
 }
@@ -55,6 +53,8 @@ func isNamedSecret(before []string, word string) bool {
 	switch {
 	case strings.HasPrefix(word, "--"), strings.HasPrefix(word, "-") && !looksLikeCredential(word):
 		return false
+	case isEnvFlag(flag) && !strings.HasPrefix(name, "-") && slices.Contains(before, "run"):
+		return false // in `docker run -e NAME IMAGE` no value follows the name
 	case isScheme(name):
 		return true
 	case strings.ContainsAny(strings.TrimSuffix(name, ":"), "=: "):

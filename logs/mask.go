@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -88,12 +89,14 @@ func (m Mask) add(secrets []string) {
 // string, a quoted word or a config file.
 func spellings(secret string) []string {
 	quoted, _ := json.Marshal(secret) // any string encodes
+	inASCII := strconv.QuoteToASCII(secret) // as Python writes JSON
 	return []string{
 		secret,
 		url.QueryEscape(secret),
 		url.PathEscape(secret),
 		url.User(secret).String(),
 		string(quoted[1 : len(quoted)-1]),
+		inASCII[1 : len(inASCII)-1],
 		strings.ReplaceAll(strings.ReplaceAll(secret, `\`, `\\`), `"`, `\"`),
 		strings.ReplaceAll(secret, `\`, `\\`),
 		strings.ReplaceAll(secret, "/", `\/`),

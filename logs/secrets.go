@@ -71,7 +71,8 @@ func lowerWords(name string) []string {
 }
 
 // FindSecrets returns what a command line, an address and named values give
-// away as secret, by a name or by its place in a URL.
+// away as secret, by a name or by its place in a URL. A command's come in the
+// order of its words.
 func FindSecrets(command []string, address string, named ...map[string]string) []string {
 	secrets := slices.Concat(secretsInURL(address), secretsInCommand(command))
 	for _, values := range named {
@@ -116,6 +117,11 @@ func withParts(secret string) []string {
 	parts := []string{secret}
 	if scheme, credential, found := strings.Cut(secret, " "); found && isScheme(scheme) && isWorthHiding(credential) {
 		parts = append(parts, credential)
+	}
+	for cookie := range strings.SplitSeq(secret, ";") {
+		if _, value, _ := strings.Cut(cookie, "="); looksLikeCredential(value) && isWorthHiding(value) {
+			parts = append(parts, value)
+		}
 	}
 	for line := range strings.Lines(secret) { // logs are masked a line at a time
 		if trimmed := strings.TrimSpace(line); len(trimmed) >= minPlainValue {

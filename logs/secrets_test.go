@@ -132,6 +132,14 @@ func TestValuesOfVariablesAreHiddenWhateverTheirNames(t *testing.T) {
 	}
 }
 
+func TestASecretIsHiddenAsAServerMayEchoIt(t *testing.T) {
+	mask := logs.NewMask(nil, "", map[string]string{"Cookie": "lang=en; sid=4f9c01ab77", "PASSWORD": "sésame/x"})
+	const want = "no session *** for en; *** ***"
+	if got := mask.Apply(`no session 4f9c01ab77 for en; s\u00e9same/x sésame\/x`); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestAProgramsOwnSecretsAreHiddenButNotItsProse(t *testing.T) {
 	for line, want := range map[string]string{
 		`refreshed access_token=ya29.a0AfH6SMB in 20ms`:   `refreshed access_token=*** in 20ms`,
