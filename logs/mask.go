@@ -88,7 +88,7 @@ func (m Mask) add(secrets []string) {
 // spellings returns a secret as it is, and as it looks inside a URL, a JSON
 // string, a quoted word or a config file.
 func spellings(secret string) []string {
-	quoted, _ := json.Marshal(secret) // any string encodes
+	quoted, _ := json.Marshal(secret)       // any string encodes
 	inASCII := strconv.QuoteToASCII(secret) // as Python writes JSON
 	return []string{
 		secret,
