@@ -21,13 +21,22 @@ complete -o default -F _phi phi`,
 	"zsh": `#compdef phi
 _phi() {
   local -a found
-  found=(${(f)"$($words[1] mcp complete -- "${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
-  compadd -S '' -- ${(M)found:#*=}
-  compadd -- ${found:#*=} || _files
+  found=(${(f)"$($words[1] mcp complete -- "${(@Q)words[2,CURRENT-1]}" "${(Q)PREFIX}" 2>/dev/null)"})
+  if (( $#found )); then
+    compadd -S '' -- ${(M)found:#*=}
+    compadd -- ${found:#*=}
+    return 0
+  fi
+  compset -P 1 '*='
+  _files
 }
 compdef _phi phi`,
-	"fish": `complete -c phi -f -a '(phi mcp complete -- (commandline -opc)[2..] ` +
-		`(commandline -ct | string collect --allow-empty) 2>/dev/null)'`,
+	"fish": `function __phi_complete
+  set -l typed (commandline -ct)
+  set -l found (phi mcp complete -- (commandline -opc)[2..] "$typed" 2>/dev/null)
+  set -q found[1]; and printf '%s\n' $found; or __fish_complete_path "$typed"
+end
+complete -c phi -f -a '(__phi_complete)'`,
 }
 
 func completionCommand() command {
