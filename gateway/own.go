@@ -9,12 +9,13 @@ import (
 	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/gateway/internal/fault"
 	"github.com/phi/phi/gateway/internal/results"
+	"github.com/phi/phi/gateway/internal/scope"
 )
 
 // The names of those of phi's own tools that other code refers to.
 const (
 	resultTool    = "result"
-	runTool       = "run"
+	runTool       = scope.RunTool
 	promptsTool   = "prompts"
 	getPromptTool = "get_prompt"
 )

@@ -13,6 +13,9 @@ import (
 	"github.com/phi/phi/gateway/internal/fault"
 )
 
+// RunTool is the tool of the server "phi" that runs scripts.
+const RunTool = "run"
+
 // A Tool is one that was found and is not denied.
 type Tool struct {
 	*catalog.Tool
@@ -84,6 +87,12 @@ func (s Scope) OwnTool(typed string) (*catalog.Tool, error) {
 	}
 	if d := s.Judge.Own(name); d.Denied() {
 		return nil, fault.Denial(d, config.Reserved, name)
+	}
+	if name == RunTool { // it is neither listed nor denied
+		return nil, fault.New(fault.NotFound, "Scripts cannot run here, since there is no worker.").With(fault.Advice{
+			ForModel:  "Call the tools one by one.",
+			ForPerson: "Call worker.Main() first in main, or put a current phi on PATH.",
+		})
 	}
 	var names []string
 	for _, tool := range s.Own.Tools {
