@@ -112,6 +112,7 @@ func (g *Gateway) Close() error {
 	g.core.log.Close()
 	g.core.store.Tidy()
 	if g.core.temporary {
+		g.core.store.Seal()
 		_ = os.RemoveAll(g.core.source.Home)
 	}
 	return nil

@@ -114,6 +114,27 @@ func TestNoConfigNeedsNoHomeFolder(t *testing.T) {
 	}
 }
 
+func TestAResultThatComesAfterCloseLeavesNoTemporaryFolder(t *testing.T) {
+	temporary := t.TempDir()
+	t.Setenv("HOME", "")
+	t.Setenv("TMPDIR", temporary)
+	var g *gateway.Gateway
+	g, err := gateway.New(gateway.Options{
+		NoConfig: true,
+		Servers:  map[string]gateway.Server{"s": {Command: fakeCommand()}},
+		PostCall: func(_ context.Context, _ gateway.Request, r gateway.Result, err error) (gateway.Result, error) {
+			_ = g.Close()
+			return r, err
+		},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	has(t, rig{Gateway: g, t: t}.call("s/big", `{"n": 1000}`), "could not be stored")
+	left, _ := filepath.Glob(filepath.Join(temporary, "*"))
+	equal(t, strings.Join(left, " "), "")
+}
+
 func TestWrongOptionsAreErrors(t *testing.T) {
 	both := gateway.Server{Command: []string{"x"}, URL: "http://localhost"}
 	for want, opts := range map[string]gateway.Options{

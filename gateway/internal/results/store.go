@@ -31,6 +31,7 @@ type Store struct {
 	mu       sync.Mutex // guards the rest
 	prunedAt time.Time
 	added    int // bytes since then, with a file counted as at least its share of maxTotal
+	sealed   bool
 }
 
 // NewStore returns the store in the state folder home.
@@ -69,6 +70,13 @@ func (s *Store) Value(id string) (raw []byte, isJSON bool, err error) {
 // Tidy removes what is past the store's bounds.
 func (s *Store) Tidy() { s.prune(0) }
 
+// Seal makes every later save fail, so that none brings back a folder that is about to be removed.
+func (s *Store) Seal() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sealed = true
+}
+
 // newID holds 79 random bits. Digits cost a model half the tokens of mixed
 // letters, and the "r" keeps it from sending the id as a number.
 func newID() string {
@@ -101,6 +109,11 @@ func (s *Store) save(r record) (id string, err error) {
 }
 
 func (s *Store) create(id string) (*os.File, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.sealed {
+		return nil, errors.New("the gateway is closed")
+	}
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
