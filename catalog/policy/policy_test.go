@@ -19,8 +19,8 @@ func judge(t *testing.T, entry, permissions string) (*policy.Judge, *config.Serv
 	return policy.New(c, policy.Limits{}), c.Server("s")
 }
 
-func listing(name, definition string) *catalog.Listing {
-	return &catalog.Listing{Tools: []catalog.Tool{{Name: name, Definition: []byte(definition)}}}
+func listing(definition string) *catalog.Listing {
+	return &catalog.Listing{Tools: []catalog.Tool{{Name: "tool", Definition: []byte(definition)}}}
 }
 
 func decide(t *testing.T, j *policy.Judge, s *config.Server, l *catalog.Listing) policy.Decision {
@@ -58,7 +58,7 @@ func TestOrderOfDecision(t *testing.T) {
 		{``, exact + `"deny": 1.5, "default": "oops"`, policy.Deny, policy.Closed},
 	} {
 		j, s := judge(t, c.entry, c.permissions)
-		d := decide(t, j, s, listing("tool", `{}`))
+		d := decide(t, j, s, listing(`{}`))
 		if d.Verdict != c.verdict || d.Rule != c.rule {
 			t.Errorf("%s %s: %v, want %s by %s", c.entry, c.permissions, d, c.verdict, c.rule)
 		}
@@ -117,7 +117,7 @@ func TestAServersMarksOutweighAnAllowRule(t *testing.T) {
 		`{"anthropic/requiresUserInteraction": true}`:  policy.Ask,
 		`{"anthropic/requiresUserInteraction": false}`: policy.Allow,
 	} {
-		if d := decide(t, j, s, listing("tool", `{"_meta": `+meta+`}`)); d.Verdict != want {
+		if d := decide(t, j, s, listing(`{"_meta": `+meta+`}`)); d.Verdict != want {
 			t.Errorf("%s: %v", meta, d)
 		}
 	}
@@ -125,13 +125,13 @@ func TestAServersMarksOutweighAnAllowRule(t *testing.T) {
 
 func TestAPinHoldsBackWhatChanged(t *testing.T) {
 	j, s := judge(t, `"pin": true`, ``)
-	if d := decide(t, j, s, listing("tool", `{"a": 1, "b": 2}`)); d.Denied() {
+	if d := decide(t, j, s, listing(`{"a": 1, "b": 2}`)); d.Denied() {
 		t.Errorf("the first listing: %v", d)
 	}
-	if d := decide(t, j, s, listing("tool", `{"b": 2, "a": 1}`)); d.Denied() {
+	if d := decide(t, j, s, listing(`{"b": 2, "a": 1}`)); d.Denied() {
 		t.Errorf("the same in another order: %v", d)
 	}
-	changed := listing("tool", `{"a": 3}`)
+	changed := listing(`{"a": 3}`)
 	if d := decide(t, j, s, changed); d.Rule != policy.Pinned {
 		t.Errorf("a changed tool: %v", d)
 	}
