@@ -19,10 +19,7 @@ type consoleLog struct {
 }
 
 // admit returns as much of a line as there is room for, and says so where the room ends.
-func (l *consoleLog) admit(line string) (admitted string, ok bool) {
-	if l.full {
-		return "", false
-	}
+func (l *consoleLog) admit(line string) string {
 	room := maxLogBytes - l.bytes
 	if l.lines == maxLogLines {
 		room = 0
@@ -30,9 +27,9 @@ func (l *consoleLog) admit(line string) (admitted string, ok bool) {
 	if len(line) < room {
 		l.lines++
 		l.bytes += len(line) + len("\n")
-		return line, true
+		return line
 	}
 	l.full = true
 	const cut = "%s… (cut at the limit of %d lines or %d characters; `return` what you need)"
-	return fmt.Sprintf(cut, strings.ToValidUTF8(line[:room], ""), maxLogLines, maxLogBytes), true
+	return fmt.Sprintf(cut, strings.ToValidUTF8(line[:room], ""), maxLogLines, maxLogBytes)
 }

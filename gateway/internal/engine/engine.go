@@ -111,18 +111,19 @@ func (e *engine) runPendingJobs() error {
 	}
 }
 
-// send takes a message from runtime.js.
-func (e *engine) send(kind string, parts ...string) {
+// send takes a message from runtime.js, and reports whether the log still has room.
+func (e *engine) send(kind string, parts ...string) (logHasRoom bool) {
 	switch kind {
 	case script.KindLog:
-		if line, ok := e.log.admit(parts[0]); ok {
-			e.forward(kind, line)
+		if !e.log.full {
+			e.forward(kind, e.log.admit(parts[0]))
 		}
 	case script.KindThrow:
 		e.throw(thrown{name: parts[0], message: parts[1], stack: parts[2], unawaited: parts[3] != ""})
 	default:
 		e.forward(kind, parts...)
 	}
+	return !e.log.full
 }
 
 func (e *engine) throw(t thrown) { e.forward(script.KindThrow, t.explain(e.code)) }

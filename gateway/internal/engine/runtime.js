@@ -9,6 +9,7 @@
   const unawaited = new Set(); // the ids of calls whose promise nothing has used
   let lastID = 0;
   let acted = false; // the script has called, loaded or logged
+  let logHasRoom = true;
 
   function define(target, name, value) {
     Object.defineProperty(target, name, { value, writable: true, configurable: true });
@@ -72,7 +73,9 @@
 
   function log(...values) {
     acted = true;
-    send("log", values.map(show).join(" "));
+    if (logHasRoom) {
+      logHasRoom = send("log", values.map(show).join(" "));
+    }
   }
 
   define(globalThis, "call", call);
