@@ -16,6 +16,7 @@ var ClaudeCode = &Dialect{
 			patterns: []string{
 				"settings.json", "settings.local.json", "agents/**/*.md", "commands/**/*.md", "skills/*/SKILL.md",
 				"plugins/cache/*/*/*/hooks/hooks.json", "plugins/cache/*/*/*/agents/*.md",
+				"plugins/cache/*/*/*/.claude-plugin/plugin.json",
 			},
 		},
 	},
@@ -44,6 +45,7 @@ var ClaudeCode = &Dialect{
 	harmless: []string{
 		"env", "statusLine", "sandbox", "agent", "outputStyle", "attribution", "enabledPlugins", "pluginConfigs",
 		"*Marketplaces", "permissions.additionalDirectories", "skills", "memory", "argument-hint", "metadata",
+		"spinner*", "companyAnnouncements",
 		"allowed-tools", "enabledMcpjsonServers", "enableAllProjectMcpServers", "allowAllClaudeAiMcps", // grants
 	},
 	read: readClaude,
@@ -63,6 +65,8 @@ func readClaude(r *reader, s source) {
 		readClaudeState(r, s)
 	case "managed-mcp.json":
 		r.holdEach(s, r.servers, Hold{Why: "the host runs only the servers in " + s.Path})
+	case "plugin.json":
+		r.setAsideUnless(s.Root, "hook") // its own servers are not the ones that move
 	default:
 		if s.Format == hostfile.Markdown && !strings.Contains(filepath.ToSlash(s.Path), "/agents/") {
 			r.setAsideUnless(s.Root, "tool", "hook", "mcp", "permission") // skills are tagged with anything
@@ -75,6 +79,26 @@ func readClaudeSettings(r *reader, s source, settings *hostfile.Node) {
 	r.permissionLists(s, settings.Get("permissions"))
 	shared := r.where(func(t *server) bool { return t.Scope.Shared() })
 	r.turnOffListed(s, settings.Get("disabledMcpjsonServers"), shared)
+}
+
+// claudeHookHolds returns, for each server, the hooks in Claude Code's settings that may apply to it.
+// Other hosts run those hooks too.
+func claudeHookHolds(at hostfile.Places, servers []Server) [][]Hold {
+	r := newReader(ClaudeCode, at, servers)
+	r.reading = true // another host's broken file is no error
+	for _, root := range append(at.Projects(), at.Home) {
+		for _, name := range []string{"settings.json", "settings.local.json"} {
+			r.add(filepath.Join(root, ".claude", name), source{})
+		}
+	}
+	for _, s := range r.sources {
+		r.hooks(s)
+	}
+	var holds [][]Hold
+	for _, target := range r.servers {
+		holds = append(holds, target.Holds)
+	}
+	return holds
 }
 
 // readClaudeState reads ~/.claude.json, most of which is history and caches.

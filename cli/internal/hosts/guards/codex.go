@@ -1,6 +1,9 @@
 package guards
 
-import "path/filepath"
+import (
+	"cmp"
+	"path/filepath"
+)
 
 // Codex keeps its rules for a server's tools in that server's entry.
 var Codex = &Dialect{
@@ -26,7 +29,7 @@ var Codex = &Dialect{
 		"model_provider*", "profile", "projects", "plugins", "marketplaces", "apps", "features", "notice", "notify",
 		"tui", "otel", "skills", "permissions", "sandbox_*", "shell_environment_policy", "*approval_policy",
 		"allowed_sandbox_*", "allowed_approval*", "allowed_web_*", "rules", "hooks.state", "tools.web_search",
-		"tool_suggest",
+		"tool_suggest", "profiles.*.features",
 	},
 	read: readCodex,
 }
@@ -34,6 +37,12 @@ var Codex = &Dialect{
 func readCodex(r *reader, s source) {
 	if list := s.Root.Get("mcp_servers"); list != nil && filepath.Base(s.Path) == "requirements.toml" {
 		r.holdEach(s, r.servers, Hold{Why: allowList, Setting: list})
+	}
+	for _, agent := range s.Root.Get("agents").Items() {
+		if path := agent.Get("config_file").Value(); path != "" {
+			settings := source{scope: s.scope, foreign: cmp.Or(s.foreign, agentRule)}
+			r.add(r.resolve(path, filepath.Dir(s.Path)), settings)
+		}
 	}
 	for _, project := range s.Root.Get("projects").Items() {
 		if s.foreign == "" && project.Get("trust_level").Value() == "trusted" {

@@ -23,6 +23,8 @@ type Dialect struct {
 	pluginHooks         []string // the events by which a plug-in's code sees tools' calls
 	harmless            []string // globs over dotted keys, for settings that restrict no server
 
+	runsClaudeHooks bool // beside its own
+
 	// read takes in the settings of one file that phi understands.
 	read func(*reader, source)
 }
@@ -71,12 +73,17 @@ var Cursor = &Dialect{
 	ownTools: []string{"Shell", "Read", "Write", "Edit", "Grep", "Glob", "Delete", "Task", "WebFetch", "WebSearch"},
 	harmless: []string{"mcpAllowlist", "terminalAllowlist", "authInfo", "editor"}, // those lists only spare questions
 	read:     readPermissionLists,
+
+	runsClaudeHooks: true,
 }
 
 // VSCode is Visual Studio Code with Copilot.
 var VSCode = &Dialect{
 	user: []folders{
-		{templates: []string{"{app}/Code/User"}, patterns: []string{"settings.json", "prompts/*.md"}},
+		{
+			templates: []string{"{app}/Code/User"},
+			patterns:  []string{"settings.json", "prompts/*.md", "profiles/*/settings.json", "profiles/*/prompts/*.md"},
+		},
 		{templates: []string{"{COPILOT_HOME:~/.copilot}"}, patterns: []string{"agents/**/*.md", "hooks/*.json"}},
 	},
 	project: []string{
@@ -92,31 +99,49 @@ var VSCode = &Dialect{
 		"chat.mcp.discovery*", "chat.mcp.gallery*", "chat.mcp.assisted*", "chat.mcp.apps*", "chat.mcp.serverSampling",
 		"github.copilot.enable", "github.copilot.chat.githubMcpServer*", "chat.*Locations",
 	},
-	read: func(r *reader, s source) {
-		if filepath.Base(s.Path) == "settings.json" { // most of which is for the editor and its extensions
-			for _, member := range s.Root.Children {
-				section, _, _ := strings.Cut(member.Key, ".")
-				if section != "chat" && section != "mcp" && !strings.HasPrefix(member.Key, "github.copilot") {
-					r.setAside(member)
-				}
-			}
-		}
-	},
+	read: readVSCode,
 }
 
-// Windsurf is the editor and its plug-ins.
+func readVSCode(r *reader, s source) {
+	if access := s.Root.Get("ChatMCP"); access != nil && access.Text != "all" { // the policy for chat.mcp.access
+		r.holdEach(s, r.servers, Hold{Why: managedRule, Setting: access})
+	}
+	if filepath.Base(s.Path) != "settings.json" {
+		return
+	}
+	if s.Root.Get("chat.useClaudeHooks").Value() == "true" {
+		r.runsClaudeHooks = true
+	}
+	for _, member := range s.Root.Children { // most of which are for the editor and its extensions
+		section, _, _ := strings.Cut(member.Key, ".")
+		if section != "chat" && section != "mcp" && !strings.HasPrefix(member.Key, "github.copilot") {
+			r.setAside(member)
+		}
+	}
+}
+
+// Windsurf is the editor, also named Devin Desktop, and its plug-ins.
 var Windsurf = &Dialect{
-	user:    []folders{{templates: []string{"~/.codeium/windsurf", "~/.codeium"}, patterns: []string{"hooks.json"}}},
-	project: []string{".windsurf/hooks.json"},
+	user: []folders{
+		{templates: []string{"~/.codeium/windsurf", "~/.codeium"}, patterns: []string{"hooks.json"}},
+		{templates: []string{"{config}/devin"}, patterns: []string{"config.json"}},
+	},
+	project: []string{".windsurf/hooks.json", ".devin/hooks*.json", ".devin/config.json", ".devin/config.local.json"},
 	managed: []folders{{
 		templates: []string{
 			"linux:/etc/windsurf",
+			"linux:/etc/devin",
 			"darwin:/Library/Application Support/Windsurf",
+			"darwin:/Library/Application Support/Devin",
 			"windows:{ProgramData:C:/ProgramData}/Windsurf",
+			"windows:{ProgramData:C:/ProgramData}/Devin",
 		},
 		patterns: []string{"hooks.json"},
 	}},
-	prefixes: []string{"mcp__%s__"},
+	prefixes:            []string{"mcp__%s__"},
+	ownTools:            []string{"exec", "read", "write", "edit"},
+	capitalizesOwnTools: true,
+	read:                readPermissionLists,
 }
 
 // Cline has hooks that are programs, each named for its event.
@@ -143,21 +168,6 @@ var Roo = &Dialect{
 	project:  []string{".roomodes"},
 	prefixes: []string{"mcp--%s--"},
 	harmless: []string{"customModes.slug", "customModes.name"},
-}
-
-// Kiro is the editor and its command-line agent.
-var Kiro = &Dialect{
-	user: []folders{{
-		templates: []string{"~/.kiro"},
-		patterns:  []string{"agents/*.json", "agents/*.md", "hooks/*.json", "settings/permissions.yaml"},
-	}},
-	project: []string{
-		".kiro/agents/*.json", ".kiro/agents/*.md", ".kiro/hooks/*.json", ".kiro/hooks/*.hook",
-		".kiro/settings/permissions.yaml",
-	},
-	prefixes: []string{"@%s/", "%s/"},
-	ownTools: []string{"read", "write", "shell", "web", "spec", "fs_read", "fs_write", "execute_bash", "use_aws"},
-	harmless: []string{"allowedTools", "resources"}, // the first only spares questions
 }
 
 // Continue is the editors' extension and its command-line agent.
@@ -191,8 +201,10 @@ var WrongStack = &Dialect{
 	prefixes:            []string{"mcp__%s__"},
 	ownTools:            []string{"bash", "exec", "read", "write", "edit", "patch", "grep", "glob", "fetch", "git"},
 	capitalizesOwnTools: true,
-	harmless:            []string{"provider", "providers", "activeProfile", "features", "fallbackModels", "sync"},
-	read:                readWrongStack,
+	harmless: []string{
+		"provider", "providers", "activeProfile", "features", "fallbackModels", "sync", "plugins",
+	},
+	read: readWrongStack,
 }
 
 func readWrongStack(r *reader, s source) {

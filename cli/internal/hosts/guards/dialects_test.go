@@ -20,6 +20,8 @@ func TestGeminiPolicies(t *testing.T) {
 		{content: rule("deny", "1", "toolName = 'write_file'") + rule("deny", "1", "commandPrefix = 'gh'")},
 		{content: rule("deny", "1", "toolName = 'delete_repo'"), github: held, slack: held},
 		{content: rule("audit", "1", github), github: held},
+		{content: "[[safety_checker]]\ntoolName = '*'", github: held, slack: held},
+		{content: "[[safety_checker]]\ntoolName = 'write_file'"},
 
 		// The higher priority wins.
 		{content: rule("deny", "1", github) + rule("allow", "2", github, "toolName = 'a'"), github: "only a, allow a"},
@@ -106,6 +108,7 @@ func TestTheOtherHosts(t *testing.T) {
 		{content: `{"hooks": {"PreToolUse": [{"matcher": "mcp__github__*", "command": "x"}]}}`, github: held},
 		{content: `{"hooks": [{"event": "pre_tool", "command": "x"}]}`, github: held, slack: held},
 		{content: `{"hooks": {"PreToolUse": [{"matcher": "bash", "command": "x"}]}}`},
+		{content: `{"hooks": [{"event": "pre_tool", "tool": "bash", "command": "x"}]}`},
 	})
 	checkVerdicts(t, Cursor, "~/.cursor/hooks.json", []verdictCase{
 		{content: `{"hooks": {"beforeMCPExecution": [{"command": "x"}]}}`, github: held, slack: held},
@@ -140,4 +143,72 @@ func TestTheOtherHosts(t *testing.T) {
 			slack:   held,
 		},
 	})
+}
+
+func TestKiroRules(t *testing.T) {
+	rules := func(items ...string) string { return "rules: [{" + strings.Join(items, "}, {") + "}]" }
+	const denial = "capability: mcp, match: [github/drop], effect: deny"
+	checkVerdicts(t, Kiro, "~/.kiro/settings/permissions.yaml", []verdictCase{
+		{content: rules(denial), github: "deny drop"},
+		{content: rules(denial, "capability: mcp, effect: allow"), github: "deny drop"},
+		{content: rules("capability: mcp, match: ['slack/*'], effect: ask"), slack: "ask *"},
+		{content: rules("capability: all, effect: deny"), github: "deny *", slack: "deny *"},
+		{content: rules("capability: mcp, match: ['slack/*'], exclude: [slack/read], effect: deny"), slack: held},
+		{content: rules("capability: remote_call, effect: deny"), github: held, slack: held},
+		{content: rules("capability: shell, effect: deny", "capability: signin_method, match: [github], effect: deny")},
+	})
+	checkVerdicts(t, Kiro, "~/.kiro/workspace-roots/0123abcd/permissions.yaml", []verdictCase{
+		{content: rules(denial), github: held},
+		{content: rules("capability: mcp, match: [github/get], effect: allow")},
+	})
+	checkVerdicts(t, Kiro, "~/.kiro/agents/team/a.json", []verdictCase{
+		{content: `{"permissions": {"rules": [{"capability": "mcp", "effect": "deny"}]}}`, github: held, slack: held},
+		{content: `{"hooks": {"preToolUse": [{"matcher": "@mcp"}]}}`, github: held, slack: held},
+		{content: `{"hooks": {"preToolUse": [{"matcher": "@builtin"}]}}`},
+		{content: `{"toolsSettings": {"shell": {"deniedCommands": ["rm .*"]}}}`},
+	})
+}
+
+func TestFilesBesideTheMainSettings(t *testing.T) {
+	const hook = `{"PreToolUse": [{"matcher": "Bash|mcp__github__.*"}]}`
+	const hooks = `{"hooks": ` + hook + `, "permissions": {"deny": ["mcp__slack"]}}`
+	const vscode = "{app}/Code/User/settings.json"
+	for _, c := range []struct {
+		dialect *Dialect
+		given   files
+		github  string
+	}{
+		{dialect: Cursor, given: files{"~/.claude/settings.json": hooks}, github: held},
+		{dialect: Cursor, given: files{"~/project/.claude/settings.local.json": hooks}, github: held},
+		{dialect: VSCode, given: files{"~/.claude/settings.json": hooks}},
+		{
+			dialect: VSCode,
+			given:   files{"~/.claude/settings.json": hooks, vscode: `{"chat.useClaudeHooks": true}`},
+			github:  held,
+		},
+		{
+			dialect: VSCode,
+			given:   files{"{app}/Code/User/profiles/a/settings.json": `{"chat.tools.x": {"github/drop": false}}`},
+			github:  held,
+		},
+		{
+			dialect: ClaudeCode,
+			given:   files{"~/.claude/plugins/cache/m/p/1/.claude-plugin/plugin.json": hooks},
+			github:  held,
+		},
+		{dialect: Windsurf, given: files{"~/project/.devin/hooks.v1.json": hook}, github: held},
+		{
+			dialect: Codex,
+			given: files{
+				"~/.codex/config.toml":  "agents.reader.config_file = 'roles/r.toml'",
+				"~/.codex/roles/r.toml": "mcp_servers.github.enabled = false",
+			},
+			github: held,
+		},
+	} {
+		report, err := read(t, c.dialect, "linux", c.given)
+		if err != nil || summary(report.Verdicts[0]) != c.github || summary(report.Verdicts[1]) != "" {
+			t.Errorf("%v: %+v, %v", c.given, report, err)
+		}
+	}
 }

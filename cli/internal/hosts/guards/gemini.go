@@ -67,7 +67,7 @@ const (
 func readGemini(r *reader, s source) {
 	switch {
 	case s.Format == hostfile.TOML:
-		for _, policy := range s.Root.Get("rule").List() {
+		for _, policy := range slices.Concat(s.Root.Get("rule").List(), s.Root.Get("safety_checker").List()) {
 			readGeminiPolicy(r, s, policy)
 		}
 	case filepath.Base(s.Path) == "mcp-server-enablement.json":
@@ -158,11 +158,7 @@ func readGeminiTool(r *reader, s source, rule hostRule) {
 }
 
 func addGeminiPolicies(r *reader, s source, path string, byAdmin bool) {
-	if strings.HasPrefix(path, "~") {
-		path = r.at.Expand(path)
-	} else if !filepath.IsAbs(path) {
-		path = filepath.Join(cmp.Or(s.scope.Root, r.at.Dir), path)
-	}
+	path = r.resolve(path, cmp.Or(s.scope.Root, r.at.Dir))
 	policies := source{scope: s.scope, foreign: s.foreign}
 	if byAdmin {
 		policies.foreign = managedRule

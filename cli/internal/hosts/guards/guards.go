@@ -121,6 +121,11 @@ func (d *Dialect) Read(at hostfile.Places, tables []Table, servers []Server) (Re
 		r.hooks(s)
 		r.sweep(s)
 	}
+	if r.runsClaudeHooks {
+		for i, holds := range claudeHookHolds(at, servers) {
+			r.servers[i].Holds = append(r.servers[i].Holds, holds...)
+		}
+	}
 	var report Report
 	if rule := r.phi.deciding(phiTool); rule.list == Deny {
 		report.DeniesPhi = rule.setting

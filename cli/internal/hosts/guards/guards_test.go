@@ -165,6 +165,10 @@ func TestSettingsThatPhiHasNeverSeen(t *testing.T) {
 		{content: `{"rules": [{"tool": "Bash", "action": "deny"}]}`},
 		{content: `{"blockedServers": ["git*"]}`, github: held},
 		{content: `{"blockedServers": ["jira"]}`},
+		{content: `{"blockedTools": ["github/drop", "jira/drop"]}`, github: held},
+		{content: `{"blocked": ["github__drop", "slack:post"]}`, github: held, slack: held},
+		{content: `{"blocked": {"github.delete_repo": true}}`, github: held},
+		{content: `{"blocked": ["github.com"], "repository": "slack/docs", "theme": "GitHub"}`},
 		{content: `{"permissions": {"forbid": ["mcp__slack__post", "Bash(rm *)"]}}`, slack: held},
 		{content: `{"mcpWritesRequireApproval": true}`, github: held, slack: held},
 		{content: `{"mcpWritesRequireApproval": false}`},
@@ -204,6 +208,7 @@ func TestAgentFiles(t *testing.T) {
 	checkVerdicts(t, ClaudeCode, "~/project/.claude/agents/team/reviewer.md", []verdictCase{
 		{content: agent("name: github", "description: Use when: mcp__github__x fails", "tools: Read, Grep")},
 		{content: agent("disallowedTools: Write, Edit")},
+		{content: agent("disallowedTools: Write mcp__github__drop Edit"), github: held},
 		{content: agent("disallowedTools: mcp__github"), github: held},
 		{content: agent("description: not: YAML", "disallowedTools:", "  - mcp__slack__post"), slack: held},
 		{content: agent("disallowedTools: mcp__*"), github: held, slack: held},
@@ -263,6 +268,13 @@ func TestManagedFilesOnEachSystem(t *testing.T) {
 		{dialect: Gemini, path: "linux:/etc/gemini-cli/settings.json", content: `{"mcp": {"allowed": ["github"]}}`},
 		{dialect: Codex, path: "linux:/etc/codex/requirements.toml", content: "[mcp_servers.docs]\n"},
 		{dialect: Codex, path: "linux:/etc/codex/managed_config.toml", content: "mcp_servers.github.enabled = false"},
+		{dialect: VSCode, path: "linux:/etc/vscode/policy.json", content: `{"ChatMCP": "registry"}`},
+		{dialect: Windsurf, path: "linux:/etc/devin/hooks.json", content: `{"hooks": {"pre_mcp_tool_use": [{}]}}`},
+		{
+			dialect: Kiro,
+			path:    "windows:/ProgramData/Kiro/managed-settings.json",
+			content: `{"rules": [{"capability": "mcp", "match": ["github/*"], "effect": "deny"}]}`,
+		},
 		{dialect: OpenCode, path: "windows:/ProgramData/opencode/opencode.json", content: `{"tools": {"git*": false}}`},
 	} {
 		system, _, _ := strings.Cut(c.path, ":")

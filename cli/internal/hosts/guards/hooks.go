@@ -39,6 +39,9 @@ func (r *reader) hooks(s source) {
 		return
 	}
 	hooks := s.Root.Get("hooks")
+	if hooks == nil && strings.HasPrefix(filepath.Base(s.Path), "hooks.") { // a file with no wrapper
+		hooks = s.Root
+	}
 	if s.Root.Get("when", "type") != nil { // a file that is one hook, as Kiro has them
 		r.hook(s, s.Root.Get("when", "type").Value(), s.Root.Get("when"))
 	}
@@ -62,7 +65,7 @@ func (r *reader) hook(s source, event string, hook *hostfile.Node) {
 	if hook.Get("enabled").Value() == "false" {
 		return
 	}
-	matchers := cmp.Or(hook.Get("matcher"), hook.Get("toolTypes"))
+	matchers := cmp.Or(hook.Get("matcher"), hook.Get("toolTypes"), hook.Get("match"), hook.Get("tool"))
 	r.setAside(matchers)
 	hold := Hold{Why: hookApplies, Setting: cmp.Or(matchers, hook)}
 	matcher := strings.Join(matchers.Words(), "|")

@@ -47,6 +47,8 @@ func (d *Dialect) anchored(branch string) string {
 	branch, isAnchored := strings.CutPrefix(branch, anchor)
 	branch = strings.ReplaceAll(branch, anchor, "")
 	switch marker := d.marker(); {
+	case head(branch) == "@mcp": // Kiro's word for all servers' tools
+		return "*"
 	case marker != "" && (isAnchored || strings.HasPrefix(branch, marker)):
 		return branch + "*"
 	case d.startsOwnTool(head(branch)):

@@ -28,6 +28,8 @@ type reader struct {
 	reading bool // the sources are being read, so it is too late to fail
 	err     error
 
+	runsClaudeHooks bool // by the dialect, or by a setting
+
 	understood map[*hostfile.Node]bool // what the sweep leaves out
 	unrelated  map[*hostfile.Node]bool // what it searches only for servers' names
 	position   int                     // of the latest rule, for hosts in which the last match wins
@@ -51,6 +53,8 @@ func newReader(d *Dialect, at hostfile.Places, servers []Server) *reader {
 		added:      map[string]bool{},
 		understood: map[*hostfile.Node]bool{},
 		unrelated:  map[*hostfile.Node]bool{},
+
+		runsClaudeHooks: d.runsClaudeHooks,
 	}
 	for _, s := range servers {
 		r.servers = append(r.servers, d.newServer(s))

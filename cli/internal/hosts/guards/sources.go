@@ -87,6 +87,14 @@ func (r *reader) addOtherProject(root string) {
 	}
 }
 
+// resolve returns where a path in a setting leads, from a folder.
+func (r *reader) resolve(path, from string) string {
+	if strings.HasPrefix(path, "~") || filepath.IsAbs(path) {
+		return r.at.Expand(path)
+	}
+	return filepath.Join(from, path)
+}
+
 // add opens a file, unless it is a source already.
 func (r *reader) add(path string, s source) {
 	if r.added[path] {

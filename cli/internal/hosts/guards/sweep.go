@@ -57,11 +57,12 @@ func (r *reader) sweepValue(s source, n *hostfile.Node, about topic) {
 		return
 	}
 	definesServer := about.servers && (n.Get("command") != nil || n.Get("url") != nil)
+	isForOwnTool := about.tools && slices.Contains(r.dialect.ownTools, n.Key)
 	if n.Parent.Is(hostfile.Object) {
 		r.sweepKey(s, n, about)
 		about = about.within(n.Key)
 	}
-	about.unrelated = about.unrelated || r.unrelated[n] || definesServer
+	about.unrelated = about.unrelated || r.unrelated[n] || definesServer || isForOwnTool
 	if n.Is(hostfile.Text) {
 		r.holdEach(s, r.namedIn(n.Text, true), Hold{Why: namesIt, Setting: n})
 	}
@@ -78,13 +79,17 @@ func (r *reader) sweepValue(s source, n *hostfile.Node, about topic) {
 	}
 }
 
+// labels are the members whose text is for people or for the model, in whichever host.
+var labels = []string{
+	"description", "model", "color", "theme", "statusMessage", "roleDefinition", "customInstructions", "whenToUse",
+}
+
 // isHarmless reports whether a member is one that is known to restrict no server.
 func (r *reader) isHarmless(n *hostfile.Node) bool {
 	if !n.Parent.Is(hostfile.Object) {
 		return false
 	}
-	isLabel := slices.Contains([]string{"description", "model", "color", "statusMessage"}, n.Key)
-	if config.IsComment(n.Key) || isLabel && n.Is(hostfile.Text) {
+	if config.IsComment(n.Key) || slices.Contains(labels, n.Key) && n.Is(hostfile.Text) {
 		return true
 	}
 	path := strings.Join(n.Keys(), ".")
@@ -119,6 +124,9 @@ func (r *reader) sweepUnknown(s source, n *hostfile.Node, about topic) {
 	isSwitch := isMember && isAboutMCP && soundsRestrictive(key) && !namesSome
 	listsServers := n.Is(hostfile.List) && (isAboutMCP || strings.Contains(key, "server"))
 	hold := Hold{Why: couldApply, Setting: n}
+	if about.restricts {
+		r.holdEach(s, r.where(func(t *server) bool { return t.qualifies(n.Key) || t.qualifies(n.Text) }), hold)
+	}
 	switch {
 	case key == "serverurl", key == "servercommand" && n.Is(hostfile.List):
 		r.holdEach(s, r.where(func(t *server) bool { return t.mayBe(n) }), hold)
@@ -128,7 +136,11 @@ func (r *reader) sweepUnknown(s source, n *hostfile.Node, about topic) {
 		r.holdEach(s, r.servers, hold)
 	case n.Is(hostfile.Text):
 		mayBeTool := !isMember || containsAny(key, "tool", "matcher", "pattern")
-		for _, item := range listItems(n.Text) {
+		items := listItems(n.Text)
+		if strings.HasSuffix(key, "tools") && !strings.Contains(n.Text, "(") { // spaces may separate them too
+			items = strings.Fields(strings.Join(items, " "))
+		}
+		for _, item := range items {
 			r.holdEach(s, r.mayMean(item, about, mayBeTool), hold)
 		}
 	}
@@ -218,6 +230,21 @@ func (s *server) hasTool(word string) bool {
 		after, ok := strings.CutPrefix(rest, name)
 		return ok && (after == "" || strings.HasPrefix(after, "__") || strings.ContainsAny(after[:1], ".*"))
 	})
+}
+
+// qualifies reports whether a text is a tool's name after the server's, in a form that is not the host's usual one.
+func (s *server) qualifies(text string) bool {
+	separators := []string{"__", "/", ":"}
+	if strings.ContainsAny(text, "_*") { // which a domain such as github.com has not
+		separators = append(separators, ".")
+	}
+	for _, name := range s.names {
+		rest, hasName := strings.CutPrefix(text, name)
+		if hasName && slices.ContainsFunc(separators, func(mark string) bool { return strings.HasPrefix(rest, mark) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // mayBe reports whether an address pattern or a command line, from a list of servers, could be the server's.
