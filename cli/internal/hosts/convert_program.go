@@ -49,7 +49,7 @@ func (c *converter) passVariablesOn(list *hostfile.Node) {
 
 func (c *converter) finishProgram() {
 	e := &c.entry
-	if c.layout.isolates {
+	if c.layout.passList != "" {
 		e.InheritEnv = new(config.Switch(false)) // or it would get what phi is given for the other servers
 	}
 	// Some hosts take a whole line as the command. One that starts with a path may be a path with spaces in it.

@@ -146,7 +146,7 @@ func (c *converter) finishRemote() {
 	} else if !isHTTP && !startsWithVariable {
 		c.stay("its url does not start with http:// or https://")
 	}
-	if c.layout.isolates && os.Getenv("CODEX_CA_CERTIFICATE") != "" {
+	if c.plan.Host.Name == "codex" && os.Getenv("CODEX_CA_CERTIFICATE") != "" {
 		e.CAFile = "${CODEX_CA_CERTIFICATE}"
 	}
 	if c.hasLogin {

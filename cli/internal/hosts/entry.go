@@ -206,17 +206,17 @@ func (w *entryWriter) withholdServers() {
 // forwardVariables has a host that strips the environment pass on what phi's servers need.
 func (w *entryWriter) forwardVariables() {
 	layout := w.table.layout
-	if layout.isolates {
+	if layout.passList != "" {
 		var names config.Words
-		_ = json.Unmarshal(w.entry.Get("env_vars"), &names) // there may be none
-		items := w.entry.Array("env_vars")
+		_ = json.Unmarshal(w.entry.Get(layout.passList), &names) // there may be none
+		items := w.entry.Array(layout.passList)
 		for _, name := range slices.Concat(w.neededVariables(), networkVariables) {
 			if !slices.Contains(names, name) {
 				names = append(names, name)
 				items = append(items, rawjson.Quote(name))
 			}
 		}
-		w.entry = w.entry.With("env_vars", rawjson.Array(items...))
+		w.entry = w.entry.With(layout.passList, rawjson.Array(items...))
 	}
 	if layout.forward != "" {
 		for _, name := range w.neededVariables() {

@@ -42,7 +42,9 @@ type layout struct {
 	timeouts   timeouts
 	untypedURL string   // the transport of a url with no type; by default http
 	redirect   redirect // of the host's OAuth logins
-	isolates   bool     // a server gets only a few variables, and those that its entry names
+
+	// passList is set for a host that gives a server only a few variables. It is the field that lists more of them.
+	passList string
 
 	// settings applies what the host's general settings say of each server.
 	settings func(*converter)
