@@ -153,6 +153,7 @@ func TestSettingsThatPhiHasNeverSeen(t *testing.T) {
 		{content: `{"hooks": {"BeforeCall": [{"matcher": "delete_.*"}]}}`, github: held, slack: held},
 		{content: `{"hooks": {"BeforeCall": [{"matcher": "Bash"}], "enabled": true}}`},
 		{content: `{"quarantine": ["github"]}`, github: held},
+		{content: `{"quarantine": ["github/*", "slack.post_message"]}`, github: held, slack: held},
 		{content: `{"future": {"slack": {"writes": false}}}`, slack: held},
 		{content: `{"future": {"rule": "mcp__github__drop"}}`, github: held},
 		{content: `{"future": ["mcp__*__drop"]}`, github: held, slack: held},

@@ -124,8 +124,10 @@ func (r *reader) sweepUnknown(s source, n *hostfile.Node, about topic) {
 	isSwitch := isMember && isAboutMCP && soundsRestrictive(key) && !namesSome
 	listsServers := n.Is(hostfile.List) && (isAboutMCP || strings.Contains(key, "server"))
 	hold := Hold{Why: couldApply, Setting: n}
-	if about.restricts {
-		r.holdEach(s, r.where(func(t *server) bool { return t.qualifies(n.Key) || t.qualifies(n.Text) }), hold)
+	for _, text := range []string{n.Key, n.Text} {
+		if about.restricts || looksLikeTool(text) {
+			r.holdEach(s, r.where(func(t *server) bool { return t.qualifies(text) }), hold)
+		}
 	}
 	switch {
 	case key == "serverurl", key == "servercommand" && n.Is(hostfile.List):
@@ -232,10 +234,13 @@ func (s *server) hasTool(word string) bool {
 	})
 }
 
+// looksLikeTool tells "github/delete_repo" and "github.*" from a repository or a domain.
+func looksLikeTool(text string) bool { return strings.ContainsAny(text, "_*") }
+
 // qualifies reports whether a text is a tool's name after the server's, in a form that is not the host's usual one.
 func (s *server) qualifies(text string) bool {
 	separators := []string{"__", "/", ":"}
-	if strings.ContainsAny(text, "_*") { // which a domain such as github.com has not
+	if looksLikeTool(text) {
 		separators = append(separators, ".")
 	}
 	for _, name := range s.names {
