@@ -89,7 +89,7 @@ func (p *Plan) addTables(l location) error {
 	if err != nil {
 		return err
 	}
-	for _, key := range serverKeys {
+	for _, key := range serverKeysOf(file) {
 		if other := p.otherTable(l, file, key); other != nil {
 			p.tables = append(p.tables, other)
 		}
@@ -191,7 +191,7 @@ func Recognize(source config.Source, path string) (*Host, error) {
 	case isOpenCode(root.Get("mcp")) || isOpenCode(root.Get("mcp", "servers")):
 		return Find("opencode"), nil
 	}
-	for _, key := range serverKeys {
+	for _, key := range serverKeysOf(file) {
 		candidate := table{file: file, key: key, layout: &unknown.layouts[0]}
 		if len(candidate.entries()) > 0 || len(key) > 0 && file.Root.Get(key...) != nil {
 			return unknown, nil

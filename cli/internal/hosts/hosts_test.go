@@ -273,3 +273,14 @@ func FuzzImport(f *testing.F) {
 		}
 	})
 }
+
+func TestServersUnderAMisspeltKeyAreNotOverlooked(t *testing.T) {
+	for _, key := range []string{"mcpservers", "MCPServers", "mcp-servers", "mcpServer"} {
+		u := newUser(t)
+		u.write("~/.cursor/mcp.json", `{"`+key+`": {"a": {"command": "a"}}}`)
+		moves := u.install("cursor").Moves
+		if len(moves) != 1 || !strings.Contains(moves[0].Reason, "does not look for servers") {
+			t.Errorf("%s: %+v", key, moves)
+		}
+	}
+}

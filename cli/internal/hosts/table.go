@@ -3,6 +3,7 @@ package hosts
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/phi/phi/catalog/config"
@@ -24,6 +25,20 @@ type table struct {
 // serverKeys are where any host keeps servers in a file.
 var serverKeys = [][]string{
 	{"mcpServers"}, {"servers"}, {"mcp_servers"}, {"context_servers"}, {"mcp", "servers"}, {"mcp"}, {},
+}
+
+// misspeltKeys are near "mcpServers", in lower case.
+var misspeltKeys = []string{"mcpservers", "mcp-servers", "mcp servers", "mcpserver"}
+
+// serverKeysOf returns the serverKeys, and those in a file that are meant as one.
+func serverKeysOf(file *hostfile.File) [][]string {
+	keys := slices.Clone(serverKeys)
+	for _, member := range file.Root.Items() {
+		if member.Key != "mcpServers" && slices.Contains(misspeltKeys, strings.ToLower(member.Key)) {
+			keys = append(keys, []string{member.Key})
+		}
+	}
+	return keys
 }
 
 func looksLikeServer(n *hostfile.Node) bool {
