@@ -11,6 +11,7 @@ import (
 	"github.com/phi/phi/lazypool/internal/link"
 	"github.com/phi/phi/lazypool/internal/oauth"
 	"github.com/phi/phi/lazypool/internal/process"
+	"github.com/phi/phi/lazypool/internal/session"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -125,7 +126,7 @@ func dialHTTP(_ context.Context, a *attempt, endpoint link.Endpoint) (hangUp fun
 func dialSSE(ctx context.Context, a *attempt, endpoint link.Endpoint) (hangUp func(), err error) {
 	if a.entry.Transport != config.SSE {
 		var cancel context.CancelFunc
-		ctx, cancel = withTimeout(ctx, fallbackTimeout)
+		ctx, cancel = session.WithTimeout(ctx, fallbackTimeout)
 		defer cancel()
 	}
 	a.greeting.Legacy = true

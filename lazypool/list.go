@@ -10,6 +10,8 @@ import (
 
 	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/config"
+	"github.com/phi/phi/lazypool/internal/session"
+	"github.com/phi/phi/lazypool/internal/wait"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -45,7 +47,7 @@ func (r *run) subscribe(ctx context.Context) {
 		if _, refused := errors.AsType[*rpc.Error](err); refused {
 			return
 		}
-		if !sleep(ctx, pause) {
+		if !wait.Sleep(ctx, pause) {
 			return
 		}
 	}
@@ -56,7 +58,7 @@ func (r *run) followChanges(ctx context.Context) {
 		select {
 		case <-r.session.ToolsChanged:
 			r.freshList(ctx, time.Time{})
-			sleep(ctx, relistPause)
+			wait.Sleep(ctx, relistPause)
 		case <-ctx.Done():
 			return
 		}
@@ -81,7 +83,7 @@ func (r *run) freshList(ctx context.Context, since time.Time) datedList {
 	}
 
 	entry := r.server.currentEntry()
-	limited, cancel := withTimeout(ctx, entry.RequestTimeout)
+	limited, cancel := session.WithTimeout(ctx, entry.RequestTimeout)
 	defer cancel()
 	if err := r.list(limited, entry); err != nil && ctx.Err() == nil {
 		r.log.Event("could not list its tools again: " + err.Error())

@@ -14,6 +14,7 @@ import (
 
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/lazypool/internal/wait"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -42,7 +43,7 @@ func withMemoryServer(t *testing.T, name string, entry config.Entry, test func(*
 			began := time.Now()
 			pool.dial = func(ctx context.Context, a *attempt) (func(), error) {
 				s.locked(func() { s.dials = append(s.dials, time.Since(began)) })
-				if !sleep(ctx, s.startTakes) || s.startError != nil {
+				if !wait.Sleep(ctx, s.startTakes) || s.startError != nil {
 					return nil, errors.Join(s.startError, context.Cause(ctx))
 				}
 				return s.link(a.session.Peer), nil
@@ -81,7 +82,7 @@ func (s *memoryServer) link(near *rpc.Peer) (hangUp func()) {
 		case "hang":
 			<-ctx.Done()
 		case "slow":
-			sleep(ctx, 20*time.Second)
+			wait.Sleep(ctx, 20*time.Second)
 			return []byte(`{}`), nil
 		case "work":
 			return []byte(`{}`), nil

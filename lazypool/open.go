@@ -13,6 +13,7 @@ import (
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/lazypool/internal/link"
 	"github.com/phi/phi/lazypool/internal/session"
+	"github.com/phi/phi/lazypool/internal/wait"
 	"github.com/phi/phi/lazypool/rpc"
 	"github.com/phi/phi/logs"
 )
@@ -96,7 +97,7 @@ func (r *run) tryRepeatedly(a *attempt) (hangUp func(), failure *Failure) {
 		if a.learnFrom(err) || try == 0 && errors.Is(err, errReplaced) {
 			continue // the next try differs, so even an impatient pool makes it
 		}
-		if failure.hopeless || r.server.pool.opts.Impatient || !sleep(r.life, retryPauses[try]) {
+		if failure.hopeless || r.server.pool.opts.Impatient || !wait.Sleep(r.life, retryPauses[try]) {
 			return nil, failure
 		}
 	}
@@ -157,7 +158,7 @@ var errListing = errors.New("listing its tools failed")
 
 // try connects, shakes hands and lists the tools, all within the startup timeout.
 func (r *run) try(a *attempt) (hangUp func(), err error) {
-	ctx, cancel := withTimeout(r.life, a.entry.StartupTimeout)
+	ctx, cancel := session.WithTimeout(r.life, a.entry.StartupTimeout)
 	defer cancel()
 	r.session = session.New(a.owner, r.log.Message)
 	a.session = r.session

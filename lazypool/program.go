@@ -14,6 +14,7 @@ import (
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/lazypool/internal/link"
 	"github.com/phi/phi/lazypool/internal/process"
+	"github.com/phi/phi/lazypool/internal/wait"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -65,23 +66,13 @@ func dialProcess(a *attempt) (hangUp func(), err error) {
 func awaitEnd(proc *process.Process, outputEnded <-chan struct{}) error {
 	select {
 	case <-proc.Exited():
-		waitFor(outputEnded, lastAnswersWait)
+		wait.For(outputEnded, lastAnswersWait)
 	case <-outputEnded:
-		if !waitFor(proc.Exited(), exitStatusWait) {
+		if !wait.For(proc.Exited(), exitStatusWait) {
 			return errors.New("it closed its output")
 		}
 	}
 	return fmt.Errorf("it exited (%s)", proc.Status())
-}
-
-// waitFor reports whether done was closed within limit.
-func waitFor(done <-chan struct{}, limit time.Duration) bool {
-	select {
-	case <-done:
-		return true
-	case <-time.After(limit):
-		return false
-	}
 }
 
 // Run feeds input to a program that is no server, such as a hook, and returns

@@ -14,6 +14,7 @@ import (
 	"github.com/phi/phi/catalog/config"
 	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/internal/link"
+	"github.com/phi/phi/lazypool/internal/session"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -197,7 +198,7 @@ func (s *Server) Request(ctx context.Context, caller *Caller, method string, par
 func (s *Server) Pages(ctx context.Context, caller *Caller, method, field string) ([]json.RawMessage, error) {
 	var items []json.RawMessage
 	_, err := s.use(ctx, caller, toList, func(l lease) (err error) {
-		ctx, cancel := withTimeout(ctx, l.entry.RequestTimeout)
+		ctx, cancel := session.WithTimeout(ctx, l.entry.RequestTimeout)
 		defer cancel()
 		items, _, err = l.run.session.Pages(ctx, method, field)
 		return err

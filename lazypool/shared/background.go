@@ -8,6 +8,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/phi/phi/lazypool/internal/wait"
 )
 
 const (
@@ -59,11 +61,11 @@ func Serve(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	for b.keepListening(ctx) && b.servers.needed() && pause(ctx, checkInterval) {
+	for b.keepListening(ctx) && b.servers.needed() && wait.Sleep(ctx, checkInterval) {
 		b.servers.stopUnwanted()
 	}
 	b.resign()
-	for b.callsInFlight() > 0 && pause(ctx, 50*time.Millisecond) {
+	for b.callsInFlight() > 0 && wait.Sleep(ctx, 50*time.Millisecond) {
 		continue
 	}
 	b.quit()
@@ -154,14 +156,4 @@ func (b *background) callsInFlight() int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.calls
-}
-
-// pause reports whether d passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

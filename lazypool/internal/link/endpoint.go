@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/phi/phi/lazypool/internal/wait"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -60,8 +61,8 @@ func (e Endpoint) post(ctx context.Context, to *url.URL, header http.Header, m r
 		if !safeToRepeat || !shortWait || retries == maxBusyRetries {
 			return nil, refusal
 		}
-		if err := sleep(ctx, refusal.RetryAfter); err != nil {
-			return nil, err
+		if !wait.Sleep(ctx, refusal.RetryAfter) {
+			return nil, context.Cause(ctx)
 		}
 		patience -= refusal.RetryAfter
 	}

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/rpc"
@@ -116,13 +115,3 @@ func sameID(answer, request json.RawMessage) bool {
 }
 
 func isRequest(m rpc.Message) bool { return m.ID != nil && m.Method != "" }
-
-// sleep waits for d, and returns why ctx ended if that comes first.
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}

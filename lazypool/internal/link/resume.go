@@ -8,6 +8,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/phi/phi/lazypool/internal/wait"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -26,8 +27,8 @@ const (
 func (h *HTTP) resume(ctx context.Context, r *response) error {
 	pause := r.events.pause()
 	for failures := 0; failures < maxResumeFailures; {
-		if err := sleep(ctx, pause); err != nil {
-			return err
+		if !wait.Sleep(ctx, pause) {
+			return context.Cause(ctx)
 		}
 		resp, err := h.openStream(ctx, &r.events)
 		if err != nil && !mayPass(err) {
@@ -81,7 +82,7 @@ func (h *HTTP) listen(tried func()) {
 			pause = events.pause()
 			backoff = minListenPause
 		}
-		if sleep(h.life, pause) != nil {
+		if !wait.Sleep(h.life, pause) {
 			return
 		}
 	}

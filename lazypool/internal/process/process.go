@@ -18,6 +18,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/phi/phi/lazypool/internal/wait"
 )
 
 // exitGrace is how long a program has to leave by itself once its input ends.
@@ -131,10 +133,7 @@ func (p *Process) Status() string { return p.cmd.ProcessState.String() }
 // they are gone. Stdout and Stderr stay open for their readers to finish.
 func (p *Process) Stop() {
 	_ = p.Stdin.Close()
-	select {
-	case <-p.exited:
-	case <-time.After(exitGrace):
-	}
+	wait.For(p.exited, exitGrace)
 	p.tree.end()
 	<-p.exited
 }
@@ -142,10 +141,7 @@ func (p *Process) Stop() {
 // Release waits briefly for done, by which readers say that they have reached
 // the end of Stdout and Stderr, and closes both.
 func (p *Process) Release(done <-chan struct{}) {
-	select {
-	case <-done:
-	case <-time.After(200 * time.Millisecond): // something out of reach holds the pipe
-	}
+	wait.For(done, 200*time.Millisecond) // something out of reach may hold the pipe
 	closeAll(p.Stdout, p.Stderr)
 	<-done
 }

@@ -48,12 +48,10 @@ func (c *clock) addPauses(n int) {
 	c.timer.Reset(c.timeout)
 }
 
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
+// WithTimeout is context.WithTimeout, with a *TimeoutError as the cause, and 0 for none.
+func WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	if d == 0 {
+		return context.WithCancel(ctx)
 	}
+	return context.WithTimeoutCause(ctx, d, &TimeoutError{After: d})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/internal/link"
+	"github.com/phi/phi/lazypool/internal/wait"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -96,11 +97,11 @@ func (s *Session) Open(ctx context.Context, g Greeting) (legacy bool, err error)
 // probe. Until then it may be downloading itself, and must be left to finish.
 func (h handshake) limitSilence(ctx context.Context, cancel context.CancelCauseFunc) {
 	for !h.HasRead() {
-		if !sleep(ctx, readCheckInterval) {
+		if !wait.Sleep(ctx, readCheckInterval) {
 			return
 		}
 	}
-	if sleep(ctx, silenceAfterProbe) {
+	if wait.Sleep(ctx, silenceAfterProbe) {
 		cancel(&TimeoutError{After: silenceAfterProbe})
 	}
 }
@@ -128,7 +129,7 @@ func (h handshake) probeFirst(ctx context.Context) (legacy bool, err error) {
 
 	if h.sharesOneStream() {
 		var cancel context.CancelFunc
-		ctx, cancel = withTimeout(ctx, silenceAfterProbe)
+		ctx, cancel = WithTimeout(ctx, silenceAfterProbe)
 		defer cancel()
 	}
 	err = h.initialize(ctx)
@@ -153,7 +154,7 @@ var errNotModern = errors.New("it speaks no protocol version from 2026-07-28 on 
 
 // probe opens the session in a modern version, if the server has one.
 func (h handshake) probe(ctx context.Context) error {
-	ctx, cancel := withTimeout(ctx, probeTimeout)
+	ctx, cancel := WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	result, err := h.discover(ctx, mcp.LATEST_PROTOCOL_VERSION)
 	if version := mcp.NegotiateMutuallySupportedVersion(versionsNamedBy(err)); mcp.IsModernProtocol(version) {
@@ -308,8 +309,4 @@ func texts(object rawjson.Object, name string) []string {
 		}
 	}
 	return found
-}
-
-func withTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, d, &TimeoutError{After: d})
 }

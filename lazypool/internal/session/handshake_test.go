@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/lazypool/internal/wait"
 )
 
 const modernHello = `{"supportedVersions":["2099-01-01","2026-07-28"]}`
@@ -24,7 +25,7 @@ func takesOnly(version, refusalData string) handler {
 
 func startsSlowly(then handler) handler {
 	return func(ctx context.Context, nth int, params rawjson.Object) (string, error) {
-		sleep(ctx, 5*time.Second)
+		wait.Sleep(ctx, 5*time.Second)
 		return then(ctx, nth, params)
 	}
 }

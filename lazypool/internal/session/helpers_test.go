@@ -121,7 +121,7 @@ func (r *rig) got(method string) []rawjson.Object {
 }
 
 func (r *rig) open() (legacy bool, err error) {
-	ctx, cancel := withTimeout(r.t.Context(), timeout)
+	ctx, cancel := WithTimeout(r.t.Context(), timeout)
 	defer cancel()
 	return r.Open(ctx, Greeting{Caller: Anyone, HasRead: r.hasRead})
 }

@@ -171,7 +171,7 @@ func (s *Session) listPrompts(ctx context.Context) ([]json.RawMessage, error) {
 // fetchPrompts stores the server's prompts. If they come after late is closed,
 // it announces them as a change.
 func (s *Session) fetchPrompts(late <-chan struct{}) {
-	ctx, cancel := withTimeout(context.Background(), promptsTimeout)
+	ctx, cancel := WithTimeout(context.Background(), promptsTimeout)
 	defer cancel()
 	items, _, err := s.Pages(ctx, string(mcp.MethodPromptsList), "prompts")
 	if err != nil {

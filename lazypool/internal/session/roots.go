@@ -10,6 +10,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/phi/phi/lazypool/internal/wait"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -70,12 +71,12 @@ func (s *Session) awaitRoots(ctx context.Context, caller *Caller) {
 	if asked == nil {
 		return
 	}
-	wait, cancel := context.WithTimeout(ctx, maxRootsWait)
+	waiting, cancel := context.WithTimeout(ctx, maxRootsWait)
 	defer cancel()
-	if asked.wasRefused(wait) && s.canOfferRoots(caller) {
-		asked = s.offerRoots(wait, caller, asked)
+	if asked.wasRefused(waiting) && s.canOfferRoots(caller) {
+		asked = s.offerRoots(waiting, caller, asked)
 	}
-	if asked.wasJustGiven(wait) {
+	if asked.wasJustGiven(waiting) {
 		s.settle(ctx)
 	}
 	if ctx.Err() == nil {
@@ -126,7 +127,7 @@ func (s *Session) offerRoots(ctx context.Context, caller *Caller, refused *roots
 
 func (s *Session) settle(ctx context.Context) {
 	for range settleRounds {
-		if !sleep(ctx, settlePause) || !s.answersWithin(ctx, time.Second) {
+		if !wait.Sleep(ctx, settlePause) || !s.answersWithin(ctx, time.Second) {
 			return
 		}
 	}

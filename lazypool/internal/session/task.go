@@ -14,6 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/phi/phi/catalog/rawjson"
+	"github.com/phi/phi/lazypool/internal/wait"
 	"github.com/phi/phi/lazypool/rpc"
 )
 
@@ -145,7 +146,7 @@ func (t *task) awaitPollTime(interrupt <-chan struct{}) bool {
 			t.changedAt = time.Now()
 			t.hasProgress = t.report(report) || t.hasProgress
 		case <-t.changed:
-			return sleep(t.ctx, minPollInterval)
+			return wait.Sleep(t.ctx, minPollInterval)
 		case <-signOfLife:
 			t.progress(nil)
 		case <-due:
