@@ -86,6 +86,7 @@ func TestSharedStateLastsBetweenCommands(t *testing.T) {
 		"other": {"command": [FAKE], "env": {"A": 1}, "shared": true}}}`)
 	equal(t, callOnce(t, home, "s", "count"), "1")
 	equal(t, callOnce(t, home, "s", "count"), "2")
+	has(t, run(t, 0, phi(home, "logs", "s")), "a caller left", "!stopping")
 	equal(t, callOnce(t, home, "alias", "count"), "3")
 	equal(t, callOnce(t, home, "other", "count"), "1")
 	info, err := os.Stat(filepath.Join(home.State(), "shared"))

@@ -41,6 +41,7 @@ type listed struct {
 	Tools       *int            `json:"tools,omitzero"`
 	Cause       string          `json:"cause,omitzero"`
 	Remedy      string          `json:"remedy,omitzero"`
+	StoreError  string          `json:"storeError,omitzero"`
 	Last        *lastStart      `json:"last,omitzero"`
 }
 
@@ -122,6 +123,7 @@ func describeServer(entry *config.Server, server *lazypool.Server, state lazypoo
 		Shared:      entry.Shared,
 		Cause:       state.Cause,
 		Remedy:      state.Remedy,
+		StoreError:  state.StoreError,
 	}
 	record := server.Record()
 	if record.Status == "" || !entry.Usable() {
@@ -191,6 +193,9 @@ func (l listed) problem() string {
 	}
 	if l.Last != nil && l.Last.Cause != "" && l.Status != lazypool.Connected {
 		return fmt.Sprintf("%s: %s. See %s.", l.Name, l.Last.Cause, lazypool.Command("doctor", l.Name))
+	}
+	if l.StoreError != "" {
+		return fmt.Sprintf("%s: %s.", l.Name, l.StoreError)
 	}
 	return ""
 }

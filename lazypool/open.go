@@ -72,14 +72,22 @@ func (r *run) open(entry *config.Server, expand func() (config.Launch, error), o
 	}
 
 	if r.failure == nil {
-		took := time.Since(r.since).Round(time.Millisecond)
-		r.log.Event(fmt.Sprintf("connected in %s, with %d tools", took, len(r.listing.Tools)))
+		r.logStart()
 	} else if r.life.Err() == nil {
 		r.legacy = stored.Legacy // a failure proves nothing of its protocol version
 		r.save(stored.Listing, r.failure)
 	}
 	r.finishStart(a.pid, a.reset)
 	return hangUp
+}
+
+func (r *run) logStart() {
+	if r.attached {
+		r.log.Event("a caller attached")
+		return
+	}
+	took := time.Since(r.since).Round(time.Millisecond)
+	r.log.Event(fmt.Sprintf("connected in %s, with %d tools", took, len(r.listing.Tools)))
 }
 
 // tryRepeatedly starts the server, and tries again where that may help.

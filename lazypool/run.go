@@ -28,12 +28,13 @@ type run struct {
 	setRetiring context.CancelCauseFunc
 
 	// Set before started is closed.
-	failure *Failure
-	session *session.Session
-	log     *logs.Server
-	mask    logs.Mask
-	legacy  bool
-	since   time.Time
+	failure  *Failure
+	session  *session.Session
+	log      *logs.Server
+	mask     logs.Mask
+	legacy   bool
+	attached bool // the server is the background phi's, which logs its start and stop
+	since    time.Time
 
 	// Guarded by pool.mu.
 	ready bool
@@ -116,12 +117,20 @@ func (r *run) supervise() {
 	if crashed {
 		r.recordCrash(r.crash(peer.Err()))
 	} else {
-		r.log.Event("stopping: " + why.Error())
+		r.logStop(why)
 		peer.Close(why)
 	}
 	stopWatching()
 	watchers.Wait()
 	peer.Drain(cancellationGrace)
+}
+
+func (r *run) logStop(why error) {
+	if r.attached {
+		r.log.Event("a caller left: " + why.Error())
+		return
+	}
+	r.log.Event("stopping: " + why.Error())
 }
 
 func (r *run) recordCrash(f *Failure) {

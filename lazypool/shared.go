@@ -29,6 +29,7 @@ func (p *Pool) dialShared(ctx context.Context, a *attempt) (hangUp func(), err e
 	if err != nil {
 		return nil, decodeStartError(err)
 	}
+	a.run.attached = true
 	a.pid = attached.PID
 	a.reset = attached.Reset
 	a.greeting.Legacy = true
@@ -46,6 +47,7 @@ func (p *Pool) executable() (string, error) {
 func (p *Pool) dialUnshared(ctx context.Context, a *attempt, why error) (hangUp func(), err error) {
 	unshared := fmt.Errorf("it runs unshared, since %w", why)
 	a.log.Event(unshared.Error())
+	a.run.attached = false
 	p.mu.Lock()
 	a.run.server.unshared = unshared
 	p.mu.Unlock()
