@@ -132,6 +132,17 @@ func TestASharedServerRunsPrivatelyIfTheDiskRefuses(t *testing.T) {
 	inTheWay := home.Write(".phi/shared", "")
 	equal(t, callOnce(t, home, "s", "count"), "1")
 	has(t, run(t, 0, phi(home, "logs", "s")), "runs unshared", inTheWay)
+
+	host, _ := openHost(t, home)
+	host.Call("s/count", `{}`)
+	has(t, run(t, 0, phi(home, "list")), "runs unshared", inTheWay)
+}
+
+func TestAServerThatIsTurnedOffIsNotRestarted(t *testing.T) {
+	home := sharedHome(t, `{"servers": {"s": {"command": [FAKE], "shared": true, "disabled": true}}}`)
+	has(t, run(t, 1, phi(home, "restart", "s")), "turned off")
+	openHost(t, home)
+	has(t, run(t, 1, phi(home, "restart", "s")), "turned off")
 }
 
 func TestTheBackgroundPhiRecoversFromAKill(t *testing.T) {
