@@ -23,6 +23,10 @@ const loadRuntime = `(source) => {
 	return phi;
 }`
 
+// maxDepth bounds nested function calls. At the library's 5,000, Go's stack passes
+// the memory limit in a build with the race detector, and hides the true cause.
+const maxDepth = 4000
+
 // An engine runs one script. Its worker ends with the script, so it frees nothing.
 type engine struct {
 	parent *child.Parent
@@ -62,6 +66,7 @@ func newEngine(parent *child.Parent) (*engine, error) {
 		return nil, err
 	}
 	vm.SetMemoryLimit(uintptr(parent.Limits.Memory))
+	vm.SetMaxStackSize(maxDepth)
 	e := &engine{parent: parent, vm: vm}
 	if err := vm.RegisterFunc("send", e.send, false); err != nil {
 		return nil, err
