@@ -25,7 +25,8 @@ func file(name string, content func() string) func() map[string]string {
 
 func says(words ...string) func(Workplace, string) bool {
 	return func(_ Workplace, answer string) bool {
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(answer, word) })
+		lacks := func(word string) bool { return !strings.Contains(strings.ToLower(answer), strings.ToLower(word)) }
+		return !slices.ContainsFunc(words, lacks)
 	}
 }
 
