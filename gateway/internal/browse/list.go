@@ -65,7 +65,7 @@ func serverLine(ctx context.Context, s scope.Scope, server scope.Server) string 
 		line += fmt.Sprintf(" (%.300s. %s)", failure.Cause, failure.RemedyForModel())
 	}
 	if err := server.Pooled.StoreError(); err != nil {
-		line += fmt.Sprintf(" (its tool list could not be saved: %.200v)", err)
+		line += fmt.Sprintf(" (%.300v)", err)
 	}
 	return strings.Join(strings.Fields(line), " ")
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/gateway/internal/child"
 	"github.com/phi/phi/gateway/internal/results/jq"
 	"github.com/phi/phi/gateway/internal/results/outline"
@@ -57,13 +56,6 @@ func (s Shaper) Filter(ctx context.Context, r Result, filter string) (Result, er
 func (s Shaper) runFilter(ctx context.Context, filter string, b body, v value) ([]byte, error) {
 	if !v.isWrapped || !jq.ReadsKey(filter, v.wrapperKey) {
 		return jq.Run(ctx, s.Runner, filter, v.Input)
-	}
-	// The value may have a key of the same name, and that is the one that the model saw.
-	if v.IsJSON && rawjson.SplitObject(v.Raw).Get(v.wrapperKey) != nil {
-		output, err := jq.Run(ctx, s.Runner, filter, v.Input)
-		if err == nil || isLimit(err) {
-			return output, err
-		}
 	}
 	return jq.Run(ctx, s.Runner, filter, jq.Input{Raw: b.structured, IsJSON: true})
 }

@@ -146,7 +146,7 @@ func TestFiltersSeeThroughAWrapper(t *testing.T) {
 		{text: "a\nb", filter: `split("\n")[1]`, want: "b"},
 		{text: "a\nb", filter: `[.result | length]`, want: "[3]"},
 		{text: `[{"result":7}]`, filter: `.[] | .result`, want: "7"},
-		{text: `{"result":[7,8]}`, filter: `.result | length`, want: "2"},
+		{text: `{"result":[7,8]}`, filter: `.result`, want: `{"result":[7,8]}`},
 		{text: `{"result":[7,8]}`, filter: `.result | fromjson | .result[0]`, want: "7"},
 	}
 	for _, c := range cases {
