@@ -51,7 +51,7 @@ func abridge(args json.RawMessage, most int) json.RawMessage {
 	if len(args) <= most {
 		return args
 	}
-	members, _ := rawjson.ParseObject(args)
+	members := rawjson.SplitObject(args) // JSON.stringify wrote it
 	for i, member := range members {
 		if len(member.Value) > most {
 			members[i].Value = rawjson.Quote("…")
