@@ -3,6 +3,7 @@ package shared
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -10,6 +11,8 @@ import (
 	"github.com/phi/phi/catalog"
 	"github.com/phi/phi/catalog/rawjson"
 	"github.com/phi/phi/lazypool/internal/session"
+	"github.com/phi/phi/lazypool/internal/wait"
+	"github.com/phi/phi/lazypool/rpc"
 )
 
 // pingLimit is shorter than a caller waits, so that a hung server is restarted here.
@@ -101,6 +104,10 @@ func (g *guest) confirm(ctx context.Context, run Run, err error) (json.RawMessag
 // fail returns a request's error. If the server has gone away, the caller is
 // told so instead, as it must see a crash and not an answer.
 func (g *guest) fail(ctx context.Context, run Run, err error) error {
+	// A write to a program that has died fails a moment before its exit is seen.
+	if errors.Is(err, rpc.ErrUnsent) {
+		wait.For(run.Ended(), time.Second)
+	}
 	select {
 	case <-run.Ended():
 		g.tellEnded(run)
