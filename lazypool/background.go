@@ -118,7 +118,11 @@ func (r sharedRun) mask(ctx context.Context, err error) error {
 	if _, answered := errors.AsType[*rpc.Error](err); answered {
 		return r.run.explain(ctx, err)
 	}
-	return errors.New(r.run.mask.Apply(err.Error()))
+	masked := errors.New(r.run.mask.Apply(err.Error()))
+	if errors.Is(err, rpc.ErrUnsent) {
+		return rpc.Unsent(masked)
+	}
+	return masked
 }
 
 func (r sharedRun) Ping(limit time.Duration) error { return r.run.session.Ping(limit) }
