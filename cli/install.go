@@ -125,9 +125,9 @@ func printInstallPlan(s *session, planned installation, phi string) {
 		case !e.HasEntry():
 			out.Line("%s is edited too.", e.File)
 		case e.Shared:
-			out.Line("%s gets one entry for phi (from the PATH) in place of those moved.", e.File)
+			out.Line("%s gets one entry for phi (from the PATH), in place of any that move.", e.File)
 		default:
-			out.Line("%s gets one entry for phi (%s) in place of those moved.", e.File, phi)
+			out.Line("%s gets one entry for phi (%s), in place of any that move.", e.File, phi)
 		}
 	}
 }
