@@ -44,10 +44,10 @@ func TestEveryKindOfBlockCountsAndPagesGiveThemAll(t *testing.T) {
 		if size := len(page.Object().JSON()); size > 80_000 {
 			t.Errorf("%s: %d bytes", noun, size)
 		}
-		joined := Result{blocks: page.Blocks()}
+		joined := Result{blocks: page.blocks}
 		for len(page.Notes()) > 0 {
 			page = read(t, s, nextQuery(t, page))
-			joined.blocks = append(joined.blocks, page.Blocks()...)
+			joined.blocks = append(joined.blocks, page.blocks...)
 		}
 		if string(joined.Content().JSON()) != string(r.Content().JSON()) {
 			t.Errorf("%s: %d blocks of %d", noun, len(joined.blocks), len(r.blocks))

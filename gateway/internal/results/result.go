@@ -52,9 +52,6 @@ func (r Result) Note(text string) Result {
 // Notes returns phi's own words.
 func (r Result) Notes() []string { return r.notes }
 
-// Blocks returns the blocks of the content, which hold no notes.
-func (r Result) Blocks() []rawjson.Object { return r.blocks }
-
 // Structured returns the structured content, or nil.
 func (r Result) Structured() json.RawMessage {
 	raw := r.fields.Get(structuredField)
