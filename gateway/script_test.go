@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -156,7 +158,6 @@ func TestAFailureNamesItsLineAndItsCause(t *testing.T) {
 		"const result = await result('x')":                            {"another name"},
 		"return JSON.parse(await call('s', 'echo'))":                  {"parsed"},
 		"await new Promise(() => {})":                                 {"nothing can settle"},
-		"const f = () => f() + 1; f()":                                {"limit on nested"},
 		"const a = []; for (;;) a.push(new Uint8Array(1e7).fill(1))":  {"memory limit"},
 		"\n\nawait call('s', 'nope')":                                 {"Line 3: ", `no tool "nope"`},
 		"await call('s', 'edit_note', {})":                            {"title: required", "edit_note — "},
@@ -168,6 +169,15 @@ func TestAFailureNamesItsLineAndItsCause(t *testing.T) {
 	} {
 		has(t, g.scriptFails(code), want...)
 	}
+}
+
+func TestEndlessRecursionEndsAtALimit(t *testing.T) {
+	want := "limit on nested"
+	build, _ := debug.ReadBuildInfo()
+	if slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		want = "limit" // the race detector's larger frames may reach the memory limit first
+	}
+	has(t, start(t, `{}`).scriptFails("const f = () => f() + 1; f()"), want)
 }
 
 func TestAScriptHasNoWayOutButItsCalls(t *testing.T) {
