@@ -25,8 +25,8 @@ func TestListsAndInspectsComeFromTheStore(t *testing.T) {
 
 	g = startIn(t, g.Home)
 	equal(t, g.ok("mcp_list", `{}`), "s: idle, 18 tools")
-	has(t, g.ok("mcp_inspect", `{"server": "s", "tool": "edit_note"}`),
-		"[destructive]\ntitle: string\ncount?: integer(>=1)")
+	_, err := g.Lookup(t.Context(), "s", "edit_note")
+	equal(t, err, nil)
 	has(t, g.ok("mcp_list", `{"query": "modify notes"}`), "s/edit_note — Change a note", "\ncount?: integer")
 	g.starts(1)
 
@@ -34,6 +34,10 @@ func TestListsAndInspectsComeFromTheStore(t *testing.T) {
 	equal(t, os.WriteFile(stored[0], []byte(`{"version":1,"da`), 0o600), nil)
 	has(t, g.ok("mcp_list", `{"server": "s"}`), "edit_note")
 	g.starts(2)
+
+	// This comes last, since it starts a server that is not running.
+	has(t, g.ok("mcp_inspect", `{"server": "s", "tool": "edit_note"}`),
+		"[destructive]\ntitle: string\ncount?: integer(>=1)")
 }
 
 func TestTheCatalogFollowsTheServer(t *testing.T) {
