@@ -26,19 +26,17 @@ type Failure struct {
 }
 
 // Error words the failure for a person.
-func (f *Failure) Error() string { return f.sentence(f.Remedy) }
-
-// ForModel words the failure for a model.
-func (f *Failure) ForModel() string { return f.sentence(f.RemedyForModel()) }
+func (f *Failure) Error() string { return f.Sentence() + " " + f.Remedy + "." }
 
 // RemedyForModel returns the next step alone, worded for a model.
 func (f *Failure) RemedyForModel() string { return cmp.Or(f.ModelRemedy, f.Remedy) }
 
-func (f *Failure) sentence(remedy string) string {
+// Sentence names the server and the cause, and leaves out the remedy.
+func (f *Failure) Sentence() string {
 	if f.Status == Connected || f.Status == Disconnected {
-		return fmt.Sprintf("Server %q: %s. %s.", f.Server, f.Cause, remedy)
+		return fmt.Sprintf("Server %q: %s.", f.Server, f.Cause)
 	}
-	return fmt.Sprintf("Server %q (%s): %s. %s.", f.Server, f.Status, f.Cause, remedy)
+	return fmt.Sprintf("Server %q (%s): %s.", f.Server, f.Status, f.Cause)
 }
 
 // setUserStep sets both remedies to a step that only the user can take. The

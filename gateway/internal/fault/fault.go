@@ -99,13 +99,9 @@ func From(err error, kind Kind) *Error {
 }
 
 func fromFailure(f *lazypool.Failure, kind Kind) *Error {
-	server := fmt.Sprintf("Server %q", f.Server)
-	if f.Status != lazypool.Connected && f.Status != lazypool.Disconnected {
-		server += " (" + string(f.Status) + ")"
-	}
 	return &Error{
 		Kind:   kind,
-		Cause:  server + ": " + f.Cause + ".",
+		Cause:  f.Sentence(),
 		Remedy: Advice{ForModel: f.RemedyForModel() + ".", ForPerson: f.Remedy + "."},
 		Err:    f,
 	}
