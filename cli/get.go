@@ -71,7 +71,8 @@ func fieldRows(prefix string, object json.RawMessage) []terminal.Row {
 			rows = append(rows, inner...)
 			continue
 		}
-		rows = append(rows, terminal.Row{terminal.Faint.Cell("  " + name), terminal.Plain.Cell(bareText(field.Value))})
+		value := terminal.Plain.Cell(rawjson.Bare(field.Value))
+		rows = append(rows, terminal.Row{terminal.Faint.Cell("  " + name), value})
 	}
 	return rows
 }

@@ -52,7 +52,7 @@ func (m entryMask) apply(name string, value json.RawMessage) json.RawMessage {
 	case "boolean", "null":
 		return value
 	}
-	text := bareText(value)
+	text := rawjson.Bare(value)
 	if logs.SoundsSecret(name) && m.isLiteral(text) {
 		return rawjson.Quote("***")
 	}
@@ -64,7 +64,7 @@ func (m entryMask) applyToWords(list json.RawMessage) json.RawMessage {
 	items, _ := rawjson.ParseArray(list)
 	words := make([]string, len(items))
 	for i, item := range items {
-		words[i] = bareText(item)
+		words[i] = rawjson.Bare(item)
 	}
 	written := logs.NewMask(words, "")
 	for i, item := range items {
@@ -79,7 +79,7 @@ func (m entryMask) applyToWords(list json.RawMessage) json.RawMessage {
 
 // applyToScalar leaves a value that holds no secret exactly as it is written.
 func (m entryMask) applyToScalar(value json.RawMessage, written logs.Mask) json.RawMessage {
-	text := bareText(value)
+	text := rawjson.Bare(value)
 	masked := m.applyToText(text, written)
 	if masked == text {
 		return value
@@ -99,11 +99,3 @@ func (m entryMask) applyToText(text string, written logs.Mask) string {
 
 // unescape spells a dollar sign as the server gets it.
 func unescape(written string) string { return strings.ReplaceAll(written, "$$", "$") }
-
-// bareText returns a string without its quotes, and any other value as JSON.
-func bareText(value json.RawMessage) string {
-	if text, isString := rawjson.Unquote(value); isString {
-		return string(text)
-	}
-	return string(value)
-}

@@ -25,6 +25,14 @@ func Unquote(raw []byte) ([]byte, bool) {
 	return text, true
 }
 
+// Bare returns the text of a string, and any other value as it is written.
+func Bare(raw []byte) string {
+	if text, isString := Unquote(raw); isString {
+		return string(text)
+	}
+	return string(raw)
+}
+
 // textOf is Unquote for a string, or "". A plain name costs it one copy and not two.
 func textOf(raw []byte) string {
 	isPlain := len(raw) >= 2 && raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0 && utf8.Valid(raw)

@@ -19,10 +19,10 @@ type choice struct {
 }
 
 func (c choice) String() string {
-	if c.title == "" || c.title == textOf(c.value) {
-		return textOf(c.value)
+	if c.title == "" || c.title == rawjson.Bare(c.value) {
+		return rawjson.Bare(c.value)
 	}
-	return c.title + " (" + textOf(c.value) + ")"
+	return c.title + " (" + rawjson.Bare(c.value) + ")"
 }
 
 // choicesOf reads MCP's three ways to write an enum: plain, with enumNames, and as a union of titled consts.
@@ -35,7 +35,7 @@ func choicesOf(node *schema.Node, enumNames []json.RawMessage) []choice {
 			case rawjson.KindOf(value) == "null":
 				continue
 			case i < len(enumNames):
-				c.title = textOf(enumNames[i])
+				c.title = rawjson.Bare(enumNames[i])
 			case variant != node && len(variant.Enum) == 1:
 				c.title = variant.Title
 			}
@@ -49,7 +49,7 @@ func choicesOf(node *schema.Node, enumNames []json.RawMessage) []choice {
 // number gives each choice a number, unless some value is one: typing 2 could then mean two things.
 func number(choices []choice) {
 	someAreNumbers := slices.ContainsFunc(choices, func(c choice) bool {
-		_, err := strconv.Atoi(textOf(c.value))
+		_, err := strconv.Atoi(rawjson.Bare(c.value))
 		return err == nil
 	})
 	for i := range choices {
@@ -63,9 +63,9 @@ func number(choices []choice) {
 // pick finds a choice by its value, its number or its title. Case counts only where it tells two values apart.
 func pick(typed string, choices []choice) (json.RawMessage, error) {
 	for _, matches := range []func(choice) bool{
-		func(c choice) bool { return typed == textOf(c.value) },
+		func(c choice) bool { return typed == rawjson.Bare(c.value) },
 		func(c choice) bool { return typed == c.key },
-		func(c choice) bool { return strings.EqualFold(typed, textOf(c.value)) },
+		func(c choice) bool { return strings.EqualFold(typed, rawjson.Bare(c.value)) },
 		func(c choice) bool { return c.title != "" && strings.EqualFold(typed, c.title) },
 	} {
 		if i := slices.IndexFunc(choices, matches); i >= 0 {

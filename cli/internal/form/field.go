@@ -118,11 +118,11 @@ func (f *field) prompt() string {
 func asTyped(value json.RawMessage) string {
 	items, err := rawjson.ParseArray(value)
 	if err != nil {
-		return textOf(value)
+		return rawjson.Bare(value)
 	}
 	texts := make([]string, len(items))
 	for i, item := range items {
-		texts[i] = textOf(item)
+		texts[i] = rawjson.Bare(item)
 	}
 	return strings.Join(texts, ", ")
 }
@@ -168,12 +168,4 @@ func (f *field) parse(typed string) (json.RawMessage, error) {
 		}
 	}
 	return rawjson.Array(items...), nil
-}
-
-// textOf returns a string bare, and any other value as JSON.
-func textOf(value json.RawMessage) string {
-	if text, isString := rawjson.Unquote(value); isString {
-		return string(text)
-	}
-	return string(value)
 }
